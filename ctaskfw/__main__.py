@@ -1,0 +1,3 @@
+from ctaskfw.cli import main
+
+main()

@@ -1,0 +1,132 @@
+"""The Python API. The command line is a thin layer on it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from ctaskfw import outputs
+from ctaskfw.choice import choose_one
+from ctaskfw.errors import UsageError
+from ctaskfw.experimentfile import ExperimentFile
+from ctaskfw.folder import open_folder
+from ctaskfw.plan import Planner
+from ctaskfw.randomness import Streams
+from ctaskfw.record import Record
+from ctaskfw.registry import Registry
+from ctaskfw.results import Results
+from ctaskfw.runner import run_matrices
+from ctaskfw.simulation import simulate
+from ctaskfw.store import FILE, Store, open_store
+
+if TYPE_CHECKING:
+    from ctaskfw.fitting.fits import Fits
+
+Files = str | Path | Iterable[str | Path]
+
+
+def files(plugins: Files) -> list[str | Path]:
+    return [plugins] if isinstance(plugins, str | Path) else list(plugins)
+
+
+def run(
+    tasks: Any = None,
+    learners: Any = None,
+    evaluators: Any = None,
+    *,
+    experiment: str | Path | None = None,
+    runs: int | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    out: str | Path | None = None,
+    plugins: Files = (),
+    scheduler: Any = None,
+) -> Results:
+    """Run every task with every learner, by default 50 times from seed 0.
+
+    Tasks, learners and evaluators are SPECs, classes or instances: one, or a list. Arguments
+    override the `experiment` file. `jobs` defaults to the cores available; 0 works in this
+    process, for debugging. `scheduler` is a Dask address or Client. With `out`, the work is
+    stored there and reused, and the result files are written.
+    """
+    file = ExperimentFile.read(experiment) if experiment else ExperimentFile()
+    given = {"tasks": tasks, "learners": learners, "evaluators": evaluators}
+    overrides = {key: value for key, value in given.items() if value is not None}
+    registry = Registry([*file.plugins, *files(plugins)])
+    return run_matrices(
+        [attrs.evolve(matrix, **overrides) for matrix in file.matrices],
+        registry,
+        runs=file.runs if runs is None else runs,
+        seed=file.seed if seed is None else seed,
+        jobs=jobs,
+        scheduler=scheduler,
+        out=file.out if out is None else out,
+        study=choose_one("study", file.study, registry) if file.study and not overrides else None,
+    )
+
+
+def reproduce(
+    study: Any,
+    *,
+    runs: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    out: str | Path | None = None,
+    plugins: Files = (),
+    scheduler: Any = None,
+) -> Results:
+    """Run a study. Its verdicts are in `results.claims`."""
+    registry = Registry(files(plugins))
+    chosen = choose_one("study", study, registry)
+    return run_matrices(
+        list(chosen.plugin.matrices()),
+        registry,
+        runs=getattr(chosen.plugin, "runs", 50) if runs is None else runs,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+        out=out,
+        study=chosen,
+    )
+
+
+def train(task: Any, learner: Any, *, run: int = 0, seed: int = 0, plugins: Files = ()) -> Record:
+    """One run of a matrix, in this process, to look at the trained learner."""
+    registry = Registry(files(plugins))
+    plan = Planner(choose_one("task", task, registry).plugin).plan(Streams(seed, run))
+    return simulate(choose_one("learner", learner, registry).plugin, [plan])[0][-1]
+
+
+def load(folder: str | Path, back: int = 0) -> "Results | Fits":
+    """The results of the last command that finished in a folder, or of the one `back` before it."""
+    with open_store(_with_store(folder), write=False) as store:
+        return _restore(store, folder, back)
+
+
+def report(folder: str | Path) -> Path:
+    """Draw a folder's figures and report again from its store. Returns the report's path."""
+    with open_folder(_with_store(folder), [outputs.REPORT]) as (store, opened):
+        assert opened is not None
+        outputs.write_report(_restore(store, folder, 0), opened)
+        return opened.path / outputs.REPORT
+
+
+def _with_store(folder: str | Path) -> Path:
+    path = Path(folder).expanduser()
+    if not (path / FILE).is_file():
+        raise UsageError(
+            f"{folder} holds no results: it has no {FILE}. Give the folder of an earlier --out."
+        )
+    return path
+
+
+def _restore(store: Store, folder: str | Path, back: int) -> "Results | Fits":
+    from ctaskfw.fitting.fits import Fits
+
+    described = store.description(back)
+    if described is None:
+        raise UsageError(
+            f"No such command has finished in {folder}. If one was stopped, run it again."
+        )
+    return (Results if described["kind"] == "matrix" else Fits).restore(described, store)

@@ -1,0 +1,150 @@
+"""The command line: a thin layer on the Python API."""
+
+import json
+import sys
+import textwrap
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+import ctaskfw
+from ctaskfw.errors import UsageError
+
+_INTERRUPTED = 130
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
+        try:
+            return super().invoke(ctx)
+        except UsageError as error:
+            click.echo(f"Error: {error}", err=True)
+            sys.exit(2)
+        except KeyboardInterrupt:
+            click.echo("Stopped. With --out, the same command carries on from here.", err=True)
+            sys.exit(_INTERRUPTED)
+
+
+def _options(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _specs(kind: str, text: str, required: bool = False) -> Decorator:
+    return click.option(
+        f"-{kind[0]}",
+        f"--{kind}",
+        f"{kind}s",
+        multiple=True,
+        metavar="SPEC",
+        help=text,
+        required=required,
+    )
+
+
+_plugins = click.option(
+    "--plugin", "plugins", multiple=True, metavar="FILE.py", help="Load the plugins in a file."
+)
+_working = _options(
+    click.option("--seed", type=int, help="The root seed.  [default: 0]"),
+    click.option(
+        "--jobs", type=int, help="Worker processes; 0 works in this one.  [default: the cores]"
+    ),
+    click.option(
+        "--out", metavar="DIR", help="Store the work here, reuse it, and write the files."
+    ),
+    _plugins,
+    click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster."),
+)
+
+
+def _call(function: Callable[..., Any], **options: Any) -> None:
+    """Print the results of a call with the options that were given."""
+    results = function(**{key: value for key, value in options.items() if value not in (None, ())})
+    click.echo(repr(results))
+    if results.folder:
+        click.echo(
+            f"Reused {results.reused:,} of {results.size}. Report: {results.folder / 'report.html'}"
+        )
+    sys.exit(0 if results.ok else 1)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="ctaskfw")
+def main() -> None:
+    """Can this model learn this task, and does it generalise as people do?
+
+    \b
+    A SPEC is name:parameter=value:parameter=value. A comma sweeps, and a plus joins a list:
+      ctaskfw run -t double-context:holdout=A1+B1 -l dbn -l mlp:hidden=10,40 --out results
+    """
+
+
+@main.command("list")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@_plugins
+def list_(as_json: bool, plugins: tuple[str, ...]) -> None:
+    """List the tasks, learners, evaluators and studies."""
+    available = ctaskfw.available(plugins)
+    if as_json:
+        click.echo(json.dumps(available, indent=2))
+        return
+    problems = available.pop("problems")
+    width = max(
+        (len(offer["name"]) for offers in available.values() for offer in offers), default=0
+    )
+    for kind, offers in available.items():
+        click.echo(kind.capitalize())
+        for offer in offers:
+            click.echo(
+                f"  {offer['name']:{width}}  {textwrap.shorten(offer['summary'], 96 - width, placeholder='…')}"
+            )
+    if problems:
+        click.echo("\n  ".join(["Problems", *problems]))
+
+
+@main.command()
+@click.argument("spec")
+@_plugins
+def show(spec: str, plugins: tuple[str, ...]) -> None:
+    """Describe a plugin: its parameters and, for a task, its items."""
+    click.echo(ctaskfw.show(spec, plugins))
+
+
+@main.command()
+@click.argument("experiment", required=False, metavar="[EXPERIMENT.toml]")
+@_specs("task", "A task, or a .csv file. Repeat for more.")
+@_specs("learner", "A learner. Repeat for more.")
+@_specs("evaluator", "An evaluator to run besides `error`. Repeat for more.")
+@click.option("--runs", type=int, help="Runs of each cell.  [default: 50]")
+@_working
+def run(**options: Any) -> None:
+    """Run every task with every learner. Flags override the experiment file."""
+    _call(ctaskfw.run, **options)
+
+
+@main.command()
+@click.argument("study")
+@click.option("--runs", type=int, help="Runs of each cell.  [default: the study's]")
+@_working
+def reproduce(**options: Any) -> None:
+    """Run a study, and test its paper's claims."""
+    _call(ctaskfw.reproduce, **options)
+
+
+@main.command()
+@click.argument("folder", metavar="DIR")
+def report(folder: str) -> None:
+    """Draw the figures and report.html again from stored results."""
+    click.echo(ctaskfw.report(folder))

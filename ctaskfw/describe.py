@@ -1,0 +1,110 @@
+"""What `list` and `show` say."""
+
+import inspect
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ctaskfw import abilities
+from ctaskfw.api import Files, files
+from ctaskfw.choice import Choice, choose_any
+from ctaskfw.parameters import parameters, spell
+from ctaskfw.plan import Planner
+from ctaskfw.randomness import Streams
+from ctaskfw.registry import PLURALS, Registry
+from ctaskfw.tables import aligned
+
+_MOST_ITEMS = 64
+_ABILITIES = {
+    abilities.Traces: "trial-by-trial predictions",
+    abilities.HasHidden: "hidden activity",
+    abilities.Generates: "sampling and likelihood",
+}
+
+
+def available(plugins: Files = ()) -> dict[str, Any]:
+    """Every plugin by kind, and under "problems" what failed to load and why."""
+    registry = Registry(files(plugins))
+    listed = {
+        plural: [
+            {"name": offer.name, "summary": offer.summary, "package": offer.package}
+            for offer in registry.offers
+            if offer.kind == kind
+        ]
+        for kind, plural in PLURALS.items()
+    }
+    return listed | {"problems": registry.problems}
+
+
+def show(spec: Any, plugins: Files = ()) -> str:
+    """A plugin's description and parameters and, for a task, the items of its first run."""
+    chosen = choose_any(spec, Registry(files(plugins)))
+    return "\n\n".join(part for kind, choice in chosen for part in _parts(kind, choice) if part)
+
+
+def _parts(kind: str, choice: Choice) -> Iterator[str]:
+    plugin, label = choice.plugin, choice.label
+    yield f"{label} ({kind})"
+    yield inspect.cleandoc(type(plugin).__doc__ or "")
+    yield "\n".join(
+        textwrap.fill(f"Cite: {line}", 100, subsequent_indent="  ")
+        for line in label.cite.splitlines()
+    )
+    declared = parameters(type(plugin))
+    rows = [
+        [
+            key,
+            value,
+            *(
+                (each.allowed, " to ".join(map(spell, each.fit_range or ())), each.doc)
+                if each
+                else [""] * 3
+            ),
+        ]
+        for key, value in label.values
+        for each in [declared.get(key)]
+    ]
+    table = [["parameter", "value", "allowed", "fitted in", "meaning"], *rows]
+    fittable = kind == "learner" and any(row[3] for row in rows)
+    yield aligned([row if fittable else row[:3] + row[4:] for row in table]) if rows else ""
+    if kind == "learner":
+        offered = [text for ability, text in _ABILITIES.items() if isinstance(plugin, ability)]
+        yield f"Feedback: {', '.join(abilities.feedback_of(plugin))}." + (
+            f" Offers: {', '.join(offered)}." if offered else ""
+        )
+    if kind == "task":
+        yield from _task(plugin)
+
+
+def _task(task: Any) -> Iterator[str]:
+    plan = Planner(task).plan(Streams(0, 0))
+    experiment, counts = plan.layout.experiment, plan.layout.counts
+    factors = list(experiment.items[0].levels)
+    rows = [["item", *factors, "response", "trials per pass", "group"]]
+    for item, count in zip(experiment.items[:_MOST_ITEMS], counts.max(axis=0), strict=False):
+        response = ", ".join(
+            label if p == 1 else f"{label} {p:.2f}" for label, p in item.outcomes.items()
+        )
+        levels = (
+            spell(item.levels[name]).replace("+", " or ")
+            if isinstance(item.levels[name], tuple)
+            else spell(item.levels[name])
+            for name in factors
+        )
+        rows.append([item.name, *levels, response, str(count or "probe"), item.group or ""])
+    more = len(experiment.items) - _MOST_ITEMS
+    yield aligned([row if experiment.groups else row[:-1] for row in rows]) + (
+        f"\nand {more:,} more" if more > 0 else ""
+    )
+    lines = [
+        f"{len(experiment.items):,} items, {np.shape(experiment.inputs)[1]:,} inputs, "
+        f"{len(experiment.responses)} responses, {len(experiment.symmetries):,} symmetries."
+    ]
+    for lesson in plan.lessons:
+        feedback = lesson.phase.feedback if experiment.responses else "no"
+        lines.append(
+            f"Phase '{lesson.phase.name}': {len(lesson.items):,} trials with {feedback} feedback."
+        )
+    yield "\n".join([*lines, *experiment.notes])

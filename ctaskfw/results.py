@@ -1,0 +1,376 @@
+"""The results of a matrix. They need none of the plugins that made them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from ctaskfw import statistics
+from ctaskfw.errors import UsageError, explain, unknown
+from ctaskfw.facts import TaskFacts
+from ctaskfw.label import Label, pick
+from ctaskfw.scores import Column, Scores, Status, Stop
+from ctaskfw.setting import Setting
+from ctaskfw.statistics import Comparison, Estimate
+from ctaskfw.store import Store
+from ctaskfw.study import Claim
+from ctaskfw.trials import Array
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+    from ctaskfw.choice import Choice
+    from ctaskfw.matrix import Cell
+
+Name = str | Label
+_ROLES = "task", "learner", "evaluator"
+
+
+@attrs.frozen(eq=False)
+class Entry:
+    """How one evaluator fared on one cell. `bounded` names its metrics that lie in 0 to 1."""
+
+    task: Label
+    learner: Label
+    evaluator: Label
+    key: str
+    status: Status
+    reason: str
+    bounded: tuple[str, ...] = attrs.field(converter=tuple)
+    epochs: int
+    scores: Scores | None
+
+    @classmethod
+    def of(
+        cls, cell: "Cell", evaluator: "Choice", key: str, scores: Scores | None, stop: Stop | None
+    ) -> "Entry":
+        stop = stop or Stop("done", "")
+        bounded, epochs = (
+            getattr(evaluator.plugin, "proportions", ()),
+            getattr(cell.learner.plugin, "epochs", 1),
+        )
+        labels = cell.task.label, cell.learner.label, evaluator.label
+        return cls(*labels, key, stop.status, stop.reason, bounded, int(epochs), scores)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.scores.columns if self.scores else ()
+
+    def bounds(self, metric: str) -> tuple[float, float] | None:
+        return (0.0, 1.0) if metric.partition("[")[0] in self.bounded else None
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class Results:
+    """Where a method takes a task or learner, give a SPEC that picks out one, or its label.
+
+    The task may be left out if there is only one; a list of tasks is pooled within each run. The
+    phase is the last one, unless it is named.
+    """
+
+    entries: Sequence[Entry]
+    facts: Mapping[Label, TaskFacts]
+    setting: Setting
+    study: Label | None = None
+    claims: Sequence[Claim] = ()
+    study_failure: str = ""
+    reused: int = 0
+    folder: Path | None = None
+    plotters: Mapping[str, Any] = attrs.field(factory=dict)
+
+    @property
+    def runs(self) -> int:
+        return self.setting.runs
+
+    @property
+    def size(self) -> str:
+        done = sum(entries[0].status == "done" for entries in self.cells.values())
+        return f"{done * self.runs:,} runs"
+
+    @cached_property
+    def tasks(self) -> list[Label]:
+        return list(dict.fromkeys(entry.task for entry in self.entries))
+
+    @cached_property
+    def learners(self) -> list[Label]:
+        return list(dict.fromkeys(entry.learner for entry in self.entries))
+
+    @cached_property
+    def cells(self) -> dict[tuple[Label, Label], list[Entry]]:
+        cells: dict[tuple[Label, Label], list[Entry]] = {}
+        for entry in self.entries:
+            cells.setdefault((entry.task, entry.learner), []).append(entry)
+        return cells
+
+    @property
+    def problems(self) -> list[Entry]:
+        """The entries that were skipped or failed, each with its reason. A cell that could not
+        be trained at all is listed once."""
+        return [
+            entry
+            for first, *others in self.cells.values()
+            for entry in [first, *(other for other in others if other.reason != first.reason)]
+            if entry.status != "done"
+        ]
+
+    @property
+    def ok(self) -> bool:
+        return not self.study_failure and all(entry.status != "failed" for entry in self.entries)
+
+    def values(
+        self,
+        metric: str,
+        learner: Name | None = None,
+        task: Name | Sequence[Name] | None = None,
+        phase: str | None = None,
+    ) -> Array:
+        """One value for each run."""
+        return self._pooled(metric, learner, task, phase)[0]
+
+    def mean(
+        self,
+        metric: str,
+        learner: Name | None = None,
+        task: Name | Sequence[Name] | None = None,
+        phase: str | None = None,
+    ) -> Estimate:
+        return statistics.estimate(*self._pooled(metric, learner, task, phase))
+
+    def beats(
+        self,
+        first: Name,
+        second: Name,
+        metric: str = "error",
+        task: Name | Sequence[Name] | None = None,
+    ) -> Comparison:
+        """Is `metric` reliably lower for the first learner, over the tasks that both completed?"""
+        if task is None:
+            pair = [pick("learner", name, self.learners) for name in (first, second)]
+            task = [
+                t for t in self.tasks if all(self.has(metric, each, t) for each in pair)
+            ] or self.tasks
+        (a, bounds), (b, _) = (self._pooled(metric, name, task, None) for name in (first, second))
+        return statistics.paired(a, b, bounds)
+
+    def compare(self, metric: str = "error", learners: Sequence[Name] | None = None) -> "DataFrame":
+        """Every pair of learners on every task, with Holm's correction over them all."""
+        from ctaskfw import tidy
+
+        return tidy.frame(tidy.comparisons(self, metric, learners))
+
+    def has(self, metric: str, learner: Label, task: Label) -> bool:
+        """Does that cell have this metric, or any of the family `metric[...]`?"""
+        entries = self.cells.get((task, learner), [])
+        return any(
+            metric in (name, name.partition("[")[0]) for e in entries for _, name in e.columns
+        )
+
+    def family(self, metric: str, learner: Name, task: Name) -> dict[tuple[str, str], Estimate]:
+        """The estimates of every `metric[index]`, by phase and index."""
+        return {
+            (phase, name[len(metric) + 1 : -1]): statistics.estimate(values, entry.bounds(name))
+            for entry, phase, name, values in self.series(learner, task)
+            if name.startswith(f"{metric}[")
+        }
+
+    def arrays(
+        self, name: str, learner: Name | None = None, task: Name | None = None
+    ) -> list[Array]:
+        """What an evaluator stored under this name after the last phase, for each run that did."""
+        entries = self._entries(learner, task)
+        stored = [pair for entry in entries if entry.scores for pair in entry.scores.arrays.items()]
+        return list({run: array for (run, _, key), array in stored if key == name}.values())
+
+    def presentations(self, learner: Name | None = None, task: Name | None = None) -> int:
+        """Trials times the learner's epochs: the figure to set beside people's trials."""
+        entry = self._entries(learner, task)[0]
+        return self.facts[entry.task].presentations(entry.epochs)
+
+    def series(
+        self, learner: Name | None, task: Name | None
+    ) -> Iterator[tuple[Entry, str, str, Array]]:
+        """Each of a cell's metrics in each phase, with its value in each run."""
+        for entry in self._entries(learner, task):
+            if entry.scores:
+                for column, values in zip(entry.columns, entry.scores.values.T, strict=True):
+                    yield entry, *column, values
+
+    def split(self, evaluator: str) -> dict[Label, "Results"]:
+        """For each setting of an evaluator, the results without its other settings."""
+        settings = dict.fromkeys(e.evaluator for e in self.entries if e.evaluator.name == evaluator)
+        return {
+            one: attrs.evolve(
+                self,
+                entries=[
+                    e for e in self.entries if e.evaluator == one or e.evaluator.name != evaluator
+                ],
+            )
+            for one in settings
+        }
+
+    @cached_property
+    def pools(self) -> dict[Label, list[Label]]:
+        """Symmetry classes that together are all the hold-outs of a size, under `classes-k`."""
+        groups: dict[Label, dict[tuple[int, ...], Label]] = {}
+        for task, facts in self.facts.items():
+            if facts.members:
+                whole = task.with_value("holdout", f"classes-{len(facts.first_member)}")
+                groups.setdefault(whole, {}).setdefault(facts.first_member, task)
+        listed = {whole: list(classes.values()) for whole, classes in groups.items()}
+        return {
+            whole: classes
+            for whole, classes in listed.items()
+            if sum(self.facts[task].members for task in classes) == self.facts[classes[0]].sets
+        }
+
+    @property
+    def frame(self) -> "DataFrame":
+        """Every score, as in scores.csv."""
+        from ctaskfw import tidy
+
+        return tidy.scores_frame(self)
+
+    @property
+    def summary(self) -> "DataFrame":
+        """Means with standard errors and confidence intervals, as in summary.csv."""
+        from ctaskfw import tidy
+
+        return tidy.frame(tidy.summary(self))
+
+    def figures(self) -> dict[str, "Figure"]:
+        """The figures of the report, by name."""
+        from ctaskfw import gallery
+
+        return gallery.figures(self)
+
+    def plot(self, name: str | None = None) -> "Figure":
+        """One of `figures`: by default the first, which is the heat map."""
+        from ctaskfw import gallery
+
+        return gallery.figure(self, name)
+
+    def __repr__(self) -> str:
+        from ctaskfw import tables
+
+        return tables.as_text(self)
+
+    def _repr_html_(self) -> str:
+        from ctaskfw import page
+
+        return page.for_notebook(self)
+
+    def _entries(self, learner: Name | None, task: Name | None) -> list[Entry]:
+        task = _one("task", task, self.tasks)
+        present = (
+            [learner] if isinstance(learner, Label) else [b for a, b in self.cells if a == task]
+        )
+        learner = _one("learner", learner, present)
+        if (task, learner) not in self.cells:
+            raise UsageError(f"{learner} was not run on {task}.")
+        return self.cells[task, learner]
+
+    def _pooled(
+        self,
+        metric: str,
+        learner: Name | None,
+        task: Name | Sequence[Name] | None,
+        phase: str | None,
+    ) -> tuple[Array, tuple[float, float] | None]:
+        if task is None or isinstance(task, str | Label):
+            task = [_one("task", task, [*self.tasks, *self.pools] if task else self.tasks)]
+        picked = [
+            _one("task", each, [*self.tasks, *self.pools]) if isinstance(each, str) else each
+            for each in task
+        ]
+        tasks = [member for each in picked for member in self.pools.get(each, [each])]
+        found = [self._find(metric, learner, each, phase) for each in tasks]
+        if len(found) == 1:
+            return found[0][1].copy(), found[0][0].bounds(metric)
+        # A class stands for all its hold-outs.
+        weights = [self.facts[each].members or 1 for each in tasks]
+        return np.average([values for _, values in found], 0, weights), found[0][0].bounds(metric)
+
+    def _find(
+        self, metric: str, learner: Name | None, task: Label, phase: str | None
+    ) -> tuple[Entry, Array]:
+        series = list(self.series(learner, task))
+        named = [(entry, when, values) for entry, when, name, values in series if name == metric]
+        if not named:
+            entries = self._entries(learner, task)
+            stops = (f" '{e.evaluator}' {e.status}: {e.reason}." for e in entries if e.reason)
+            error = unknown("metric", metric, (name for _, _, name, _ in series))
+            raise UsageError(f"{entries[0].learner} on {task}: {error}{''.join(stops)}")
+        if len({entry for entry, _, _ in named}) > 1:
+            name = named[0][0].evaluator.name
+            raise UsageError(
+                f"Several settings of '{name}' give '{metric}'. Use results.split('{name}')."
+            )
+        by_phase = {when: values for _, when, values in named}
+        if phase is not None and phase not in by_phase:
+            raise unknown("phase", phase, by_phase)
+        return named[0][0], by_phase[phase or named[-1][1]]
+
+    def judged_by(self, study: "Choice") -> "Results":
+        plotters = {**self.plotters, "": study.plugin}
+        results = attrs.evolve(self, study=study.label, plotters=plotters)
+        try:
+            return attrs.evolve(results, claims=list(study.plugin.claims(results)))
+        except Exception as error:
+            return attrs.evolve(results, study_failure=explain(error))
+
+    def describe(self) -> dict[str, Any]:
+        """All but the scores, as plain data for the store."""
+        labels = {
+            role: list(dict.fromkeys(getattr(e, role) for e in self.entries)) for role in _ROLES
+        }
+        numbers = {role: {label: i for i, label in enumerate(labels[role])} for role in _ROLES}
+        plain = attrs.filters.exclude(*_ROLES, "scores")
+        return {
+            "kind": "matrix",
+            "labels": {role: [attrs.asdict(label) for label in labels[role]] for role in _ROLES},
+            "entries": [
+                attrs.asdict(entry, filter=plain)
+                | {role: numbers[role][getattr(entry, role)] for role in _ROLES}
+                for entry in self.entries
+            ],
+            "facts": [attrs.asdict(self.facts[task]) for task in labels["task"]],
+            "setting": attrs.asdict(self.setting),
+            "study": attrs.asdict(self.study) if self.study else None,
+            "claims": [attrs.asdict(claim) for claim in self.claims],
+            "study_failure": self.study_failure,
+        }
+
+    @classmethod
+    def restore(cls, described: dict[str, Any], store: Store) -> "Results":
+        labels = {role: [Label(**label) for label in described["labels"][role]] for role in _ROLES}
+        setting = Setting(**described["setting"])
+        entries = [
+            Entry(
+                **entry | {role: labels[role][entry[role]] for role in _ROLES},
+                scores=store.scores(entry["key"], setting.runs)
+                if entry["status"] == "done"
+                else None,
+            )
+            for entry in described["entries"]
+        ]
+        return cls(
+            entries,
+            {
+                task: TaskFacts(**facts)
+                for task, facts in zip(labels["task"], described["facts"], strict=True)
+            },
+            setting,
+            Label(**described["study"]) if described["study"] else None,
+            [Claim(**claim) for claim in described["claims"]],
+            described["study_failure"],
+        )
+
+
+def _one(what: str, name: Name | None, labels: Sequence[Label]) -> Label:
+    if name is None and len(labels) > 1:
+        raise UsageError(f"These results have {len(labels)} {what}s. Name one with {what}=.")
+    return labels[0] if name is None else pick(what, name, labels)

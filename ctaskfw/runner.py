@@ -1,0 +1,162 @@
+"""Running a matrix: cells become work for the engine, and stored scores become results."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from ctaskfw import limits, outputs
+from ctaskfw.abilities import BuildsOn
+from ctaskfw.choice import Choice
+from ctaskfw.engine import Engine, Work, key_for, stop_for
+from ctaskfw.errors import UsageError
+from ctaskfw.executors import Executor, executor
+from ctaskfw.facts import TaskFacts
+from ctaskfw.folder import open_folder
+from ctaskfw.job import Job
+from ctaskfw.matrix import Cell, Matrix, cells_of
+from ctaskfw.parameters import Parameter
+from ctaskfw.provenance import Code, Sources, digest
+from ctaskfw.registry import Registry
+from ctaskfw.results import Entry, Results
+from ctaskfw.scores import Stop
+from ctaskfw.setting import Setting
+
+Keys = dict[tuple[Cell, Choice], str]
+
+
+def run_matrices(
+    matrices: Sequence[Matrix],
+    registry: Registry,
+    *,
+    runs: int,
+    seed: int,
+    jobs: int | None,
+    scheduler: Any,
+    out: str | Path | None,
+    study: Choice | None = None,
+) -> Results:
+    Parameter("runs", 1, int, 1).check(runs)
+    Parameter("seed", 0, int, 0).check(seed)
+    cells = cells_of(matrices, registry)
+    limits.require(len(cells) * runs, limits.RUNS, "runs over all cells")
+    facts, broken = _study_tasks(dict.fromkeys(cell.task for cell in cells), seed)
+    codes = _codes(cells)
+    reserved = [*outputs.MATRIX_FILES, *([outputs.CLAIMS] if study else [])]
+    with executor(jobs, scheduler) as where, open_folder(out, reserved) as (store, folder):
+        keys = _keys(cells, codes, facts, seed, where)
+        engine = Engine(store, where)
+        engine.complete(_works([c for c in cells if c.task not in broken], keys, codes, seed), runs)
+
+        entries = []
+        for (cell, evaluator), key in keys.items():
+            stop = broken.get(cell.task) or engine.stops.get(key)
+            scores = None if stop else store.scores(key, runs)
+            entries.append(Entry.of(cell, evaluator, key, scores, stop))
+        results = Results(
+            _refuse_shared_metrics(entries),
+            {task.label: known for task, known in facts.items()},
+            Setting.now(seed, runs, registry, codes.values()),
+            plotters={each.label.name: each.plugin for cell in cells for each in cell.evaluators},
+        )
+        results = attrs.evolve(
+            results, reused=_reused(results, engine), folder=folder.path if folder else None
+        )
+        if study:
+            results = results.judged_by(study)
+        if folder:
+            store.describe(results.describe())
+            outputs.write_matrix(results, folder)
+    return results
+
+
+def _study_tasks(
+    tasks: Iterable[Choice], seed: int
+) -> tuple[dict[Choice, TaskFacts], dict[Choice, Stop]]:
+    facts, broken = {}, {}
+    for task in tasks:
+        try:
+            facts[task] = TaskFacts.of(task.plugin, seed)
+        except UsageError as error:
+            raise UsageError(f"{task.label}: {error}") from error
+        except (Exception, SystemExit) as error:
+            facts[task], broken[task] = TaskFacts(), stop_for(error)
+    return facts, broken
+
+
+def _codes(cells: Sequence[Cell]) -> dict[Choice, Code]:
+    sources = Sources()
+    choices = dict.fromkeys(
+        each for cell in cells for each in (cell.task, cell.learner, *cell.evaluators)
+    )
+    return {choice: sources.behind(choice.plugin) for choice in choices}
+
+
+def _keys(
+    cells: Sequence[Cell],
+    codes: dict[Choice, Code],
+    facts: dict[Choice, TaskFacts],
+    seed: int,
+    where: Executor,
+) -> Keys:
+    own = {choice: digest([choice.plugin, code.key]) for choice, code in codes.items()}
+    return {
+        (cell, each): key_for(
+            where, seed, own[cell.task], facts[cell.task].content, own[cell.learner], own[each]
+        )
+        for cell in cells
+        for each in cell.evaluators
+    }
+
+
+def _works(cells: Sequence[Cell], keys: Keys, codes: dict[Choice, Code], seed: int) -> list[Work]:
+    """One for each cell, except that a learner joins the one that it builds on."""
+    learners = dict.fromkeys(cell.learner for cell in cells)
+    by_digest = {digest(learner.plugin): learner for learner in learners}
+    base = {
+        learner: by_digest.get(digest(learner.plugin.base))
+        for learner in learners
+        if isinstance(learner.plugin, BuildsOn)
+    }
+    groups = {(cell.task, cell.learner): [cell] for cell in cells}
+    for cell in cells:
+        below = base.get(cell.learner)
+        if below and below not in base and (cell.task, below) in groups:
+            groups[cell.task, below] += groups.pop((cell.task, cell.learner))
+
+    works = []
+    for (task, _), group in groups.items():
+        code, parts = codes[task], []
+        for cell in group:
+            parts.append((cell.learner.plugin, {keys[cell, e]: e.plugin for e in cell.evaluators}))
+            for choice in cell.learner, *cell.evaluators:
+                code |= codes[choice]
+        job = Job(task.plugin, seed, parts)
+        works.append(Work(tuple(key for _, evaluators in parts for key in evaluators), job, code))
+    return works
+
+
+def _refuse_shared_metrics(entries: list[Entry]) -> list[Entry]:
+    """Rows of scores.csv do not name the evaluator, so two must not use one metric name."""
+    owners: dict[object, str] = {}
+    checked = []
+    for entry in entries:
+        for _, metric in entry.columns:
+            owner = owners.setdefault((entry.task, entry.learner, metric), entry.evaluator.name)
+            if owner != entry.evaluator.name:
+                reason = f"the metric '{metric}' is also given by '{owner}'; rename it"
+                entry = attrs.evolve(entry, status="failed", reason=reason, scores=None)
+                break
+        checked.append(entry)
+    return checked
+
+
+def _reused(results: Results, engine: Engine) -> int:
+    """Runs of cells that needed no training at all."""
+    least: dict[object, int] = {}
+    for entry in results.entries:
+        if entry.status == "done":
+            cell = entry.task, entry.learner
+            least[cell] = min(least.get(cell, results.runs), engine.reused[entry.key])
+    return sum(least.values())
