@@ -1,0 +1,24 @@
+"""The built-in tasks."""
+
+from ctaskfw import hookimpl
+from ctaskfw_tasks.categories import FiveFour, SixTypes
+from ctaskfw_tasks.double_context import DoubleContext, DoubleContext32
+from ctaskfw_tasks.hierarchical_rule import HierarchicalRule
+from ctaskfw_tasks.images import BarsAndStripes, Shapes, ShiftingBar
+from ctaskfw_tasks.weather import Weather, WeatherProbabilistic
+
+
+@hookimpl
+def ctaskfw_tasks() -> dict[str, type]:
+    return {
+        "double-context": DoubleContext,
+        "double-context-32": DoubleContext32,
+        "weather": Weather,
+        "weather-probabilistic": WeatherProbabilistic,
+        "hierarchical-rule": HierarchicalRule,
+        "six-types": SixTypes,
+        "five-four": FiveFour,
+        "bars-and-stripes": BarsAndStripes,
+        "shifting-bar": ShiftingBar,
+        "shapes": Shapes,
+    }
