@@ -1,0 +1,136 @@
+"""Learning in a whole network at once, for `bm` and `dbm` (Reichert et al. 2013, Text S1, Eq. 1).
+
+Δw_ij ∝ ⟨x_i x_j⟩ with the data clamped − ⟨x_i x_j⟩ running free.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import attrs
+import numpy as np
+
+from ctaskfw import Array, Rng, Trials
+from ctaskfw_learners import aligned
+from ctaskfw_learners.aligned import padded
+from ctaskfw_learners.boltzmann import likelihood
+from ctaskfw_learners.boltzmann.chains import Chains, imagine, moments
+from ctaskfw_learners.boltzmann.network import Network
+from ctaskfw_learners.boltzmann.settings import Data, Settings, in_range
+from ctaskfw_learners.numerics import logistic, require_bounded, softmax
+
+Moments = tuple[Array, Array]
+Positive = Callable[[Network, Data], Moments]
+Negative = Callable[[Network], Moments]
+
+
+@attrs.frozen(eq=False)
+class Machine:
+    """`chains` are the persistent chains' states, and `data` the last trials."""
+
+    network: Network
+    velocity: Array | None = None
+    chains: Array | None = None
+    data: Data | None = None
+    updates: int = 0
+
+
+def batches(trials: Trials, size: int, epochs: int, rng: Rng) -> Iterator[Data]:
+    kinds, numbers = trials.distinct()
+    for _ in range(epochs):
+        for batch in np.array_split(rng.permutation(numbers), -(-len(numbers) // size)):
+            counts = np.bincount(batch)
+            present = np.flatnonzero(counts)
+            yield Data(kinds.inputs[present], kinds.targets[present], counts[present] / len(batch))
+
+
+def learn(
+    s: Settings,
+    machine: Machine,
+    lessons: Iterable[Data],
+    positive: Positive,
+    negative: Negative,
+    rate: Callable[[int], float],
+    connected: Array,
+    blame: str,
+) -> Machine:
+    """One update for each batch. `rate` is given the number of updates so far."""
+    from ctaskfw_learners.kernels.ascent import Rule, ascend
+
+    n = machine.network.units
+    # Each holds the weights, and then the biases in one more row.
+    theta, data, model, mask = (aligned.zeros(n + 1, padded(n)) for _ in range(4))
+    theta[:n, :n], theta[n, :n], mask[:n, :n] = (
+        machine.network.weights,
+        machine.network.bias,
+        connected,
+    )
+    velocity = (
+        aligned.zeros(theta.size) if machine.velocity is None else aligned.copy(machine.velocity)
+    )
+    network, updates = (
+        attrs.evolve(machine.network, weights=theta[:n, :n], bias=theta[n, :n]),
+        machine.updates,
+    )
+    for batch in lessons:
+        data[:n, :n], data[n, :n] = positive(network, batch)
+        model[:n, :n], model[n, :n] = negative(network)
+        rule = Rule(
+            float(rate(updates)), float(s.momentum), float(s.decay), mask[:n].size, mask[:n].ravel()
+        )
+        ascend(theta.ravel(), velocity, data.ravel(), model.ravel(), 1, rule)
+        require_bounded(theta, blame)
+        updates += 1
+    weights = network.weights.astype(float)
+    network = attrs.evolve(
+        network, weights=(weights + weights.T) / 2, bias=network.bias.astype(float)
+    )
+    return attrs.evolve(machine, network=network, velocity=velocity, updates=updates)
+
+
+class Fantasies:
+    """The negative phase from persistent chains, whose last `states` are kept."""
+
+    def __init__(self, network: Network, states: Array, steps: int, rng: Rng) -> None:
+        self.states, self._steps, self._chains = states, steps, Chains(network, states, rng)
+
+    def __call__(self, network: Network) -> Moments:
+        self._chains.weights[:], self._chains.bias[:] = network.weights, network.bias
+        self.states = self._chains.step(self._steps)
+        return moments(self.states, np.full(len(self.states), 1 / len(self.states)))
+
+
+class WholeNetwork:
+    """What `bm` and `dbm` do with a trained network."""
+
+    __slots__ = ()
+
+    def predict(self, state: Machine, inputs: Array) -> Array:
+        return softmax(likelihood.log_weights(state.network, in_range(inputs))[0])
+
+    def activity(self, state: Machine, inputs: Array) -> list[Array]:
+        network = state.network
+        means = network.mean_field(network.clamped(in_range(inputs)))
+        return [means[:, layer] for layer in network.layers[1 : len(network.sizes)]]
+
+    def receptive_fields(self, state: Machine) -> Array:
+        return state.network.weights[state.network.layers[1], : state.network.inputs]
+
+    def reconstruct(self, state: Machine, inputs: Array) -> Array:
+        network = state.network
+        means = network.mean_field(network.clamped(in_range(inputs)))
+        return logistic((means @ network.weights + network.bias)[:, : network.inputs])
+
+    def sample(
+        self, state: Machine, known: Array, rng: Rng, steps: int, adaptation: float = 0.0
+    ) -> Array:
+        habits = (
+            mean_field_moments(state.network, state.data) if adaptation and state.data else None
+        )
+        return imagine(state.network, known, rng, steps, adaptation, habits)
+
+    def log_likelihood(self, state: Machine, inputs: Array, rng: Rng) -> tuple[Array, bool]:
+        return likelihood.log_likelihood(state.network, in_range(inputs), rng)
+
+
+def mean_field_moments(network: Network, data: Data) -> Moments:
+    means = network.mean_field(network.clamped(data.inputs, data.labels), tolerance=1e-3, sweeps=30)
+    return moments(means, data.shares)

@@ -1,0 +1,120 @@
+"""Sums over a network's states: exact where they can be enumerated, and estimated beyond."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from ctaskfw import Array, Rng
+from ctaskfw_learners.boltzmann.chains import Chains, independent_states
+from ctaskfw_learners.boltzmann.network import Network
+from ctaskfw_learners.numerics import log_sum_exp, softplus
+
+EXACT_UNITS = 20  # The most units that are enumerated once.
+EXACT_UNITS_PER_ROW = 12  # And the most that are enumerated for each row of data.
+_NUMBERS_AT_ONCE = 2**21
+AIS_CHAINS, AIS_TEMPERATURES = 100, 2000
+
+
+@lru_cache(maxsize=8)
+def all_states(units: int) -> Array:
+    return np.asarray(
+        np.arange(2**units, dtype=np.uint32)[:, None] >> np.arange(units, dtype=np.uint32) & 1
+    ).astype(np.uint8)
+
+
+def _split(network: Network, free_inputs: bool) -> tuple[Array, Array]:
+    """The free logistic units as those to enumerate, and the larger, independent rest."""
+    units = np.arange(0 if free_inputs else network.inputs, network.hidden.stop)
+    if network.lateral:
+        return units[1:], units[:1]
+    odd = np.repeat(np.arange(len(network.sizes)) % 2 == 1, network.sizes)[units]
+    listed, summed = sorted([units[odd], units[~odd]], key=len)
+    return listed, summed
+
+
+def _slices(count: int, size: int) -> Iterator[slice]:
+    return (slice(start, start + max(1, size)) for start in range(0, count, max(1, size)))
+
+
+def _enumerate(network: Network, clamped: Array, listed: Array, summed: Array) -> Array:
+    """For each row, log Σ exp(goodness) over the listed and the summed units."""
+    fields, w = clamped @ network.weights + network.bias, network.weights[listed]
+    totals, everything = np.full(len(clamped), -np.inf), all_states(len(listed))
+    for part in _slices(len(everything), _NUMBERS_AT_ONCE // network.units):
+        states = everything[part].astype(float)
+        own, onward = 0.5 * ((states @ w[:, listed]) * states).sum(axis=1), states @ w[:, summed]
+        for rows in _slices(len(clamped), _NUMBERS_AT_ONCE // onward.size):
+            rest = softplus(fields[rows, None][..., summed] + onward).sum(axis=2)
+            totals[rows] = np.logaddexp(
+                totals[rows], log_sum_exp(fields[rows][:, listed] @ states.T + own + rest)
+            )
+    return np.asarray(network.goodness(clamped) + totals)
+
+
+def _with_each_label(network: Network, inputs: Array) -> Array:
+    """Labels × rows × units, flat in the first two."""
+    labels = np.eye(network.labels) if network.labels else [None]
+    return np.concatenate([network.clamped(inputs, label) for label in labels])
+
+
+def log_weights(network: Network, inputs: Array) -> tuple[Array, bool]:
+    """Rows × labels (or one column): log Σ_h exp(goodness), and whether that is exact. If it is
+    not, it is the mean-field bound."""
+    clamped, (listed, summed) = (
+        _with_each_label(network, inputs),
+        _split(network, free_inputs=False),
+    )
+    exact = len(listed) <= EXACT_UNITS_PER_ROW
+    sums = (
+        _enumerate(network, clamped, listed, summed)
+        if exact
+        else network.bound(network.mean_field(clamped))
+    )
+    return sums.reshape(-1, len(inputs)).T, exact
+
+
+def log_partition(network: Network, inputs: Array, rng: Rng) -> tuple[float, bool]:
+    """log Z, and whether it is exact. An estimate starts from the statistics of `inputs`."""
+    listed, summed = _split(network, free_inputs=True)
+    if len(listed) > EXACT_UNITS:
+        return annealed(network, inputs, rng), False
+    off = _with_each_label(network, np.zeros((1, network.inputs)))
+    return float(log_sum_exp(_enumerate(network, off, listed, summed))), True
+
+
+def annealed(
+    network: Network, inputs: Array, rng: Rng, temperatures: int = AIS_TEMPERATURES
+) -> float:
+    """Annealed importance sampling (Neal 2001), from independent units that are as active as the
+    network's are on the data."""
+    means = network.mean_field(_with_each_label(network, inputs[:: 1 + len(inputs) // 500]), 1e-3)
+    active = means.mean(axis=0).clip(0.02, 0.98)
+    base, first = np.log(active / (1 - active)), network.hidden.stop
+    states = independent_states(network, AIS_CHAINS, rng, base)
+    chains, log_ratios = Chains(network, states, rng), np.zeros(AIS_CHAINS)
+    weights, towards = network.weights.astype(np.float32), network.bias - base
+    # Each pair of units counts once, from the block that comes later.
+    pairs = [(slice(heard.start, block.start), block) for block, heard in network.blocks]
+    pairs = [(slice(None), slice(None))] if network.lateral else pairs
+    counted = np.triu(weights)
+    for beta in np.arange(1, temperatures + 1) / temperatures:
+        x = states.astype(np.float32)
+        coupled = sum(
+            ((x[:, a] @ counted[a, b]) * x[:, b]).sum(axis=1, dtype=float) for a, b in pairs
+        )
+        log_ratios += (coupled + x @ towards) / temperatures
+        np.multiply(weights, np.float32(beta), out=chains.weights)
+        chains.bias[:] = base + beta * towards
+        states = chains.step()
+    log_base = softplus(base[:first]).sum() + (log_sum_exp(base[first:]) if network.labels else 0)
+    return float(log_base + log_sum_exp(log_ratios) - np.log(AIS_CHAINS))
+
+
+def log_likelihood(network: Network, inputs: Array, rng: Rng) -> tuple[Array, bool]:
+    """log P(inputs), with any labels summed out, and whether it is exact."""
+    (weights, exact), (log_z, exact_z) = (
+        log_weights(network, inputs),
+        log_partition(network, inputs, rng),
+    )
+    return log_sum_exp(weights) - log_z, exact and exact_z

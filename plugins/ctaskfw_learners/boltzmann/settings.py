@@ -1,0 +1,60 @@
+"""What the members of the family have in common."""
+
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+from ctaskfw import Array, Skip, Trials, param
+
+
+@attrs.frozen(kw_only=True)
+class Settings:
+    feedback: ClassVar = "label", "none"
+    stepwise: ClassVar = False
+    invariants: ClassVar = ("rate-0",)
+    hidden: int = param(40, 1, 10_000, doc="units in each hidden layer")
+    epochs: int = param(50, 1, doc="passes through each phase's trials")
+    batch: int = param(100, 1, doc="the most trials in one update")
+    rate: float = param(0.2, 0, doc="learning rate")
+    momentum: float = param(
+        0.5, 0, 0.999, fit=False, doc="the share of the last change that is kept"
+    )
+    decay: float = param(0.0002, 0, doc="weight decay; biases have none")
+    init_sd: float = param(0.01, 0, doc="spread of the first weights")
+    steps: int = param(1, 1, doc="Gibbs steps in the negative phase")
+
+
+@attrs.frozen(kw_only=True)
+class LayerSettings(Settings):
+    average: int = param(5, 0, doc="keep the mean parameters of this many last epochs")
+    visible_bias: float = param(-1.0986, -100, 100, fit=False, doc="the first visible biases")
+    hidden_bias: float = param(0.0, -100, 100, fit=False, doc="the first hidden biases")
+    sampler: str = param(
+        "cd", choices=("cd", "pcd"), doc="chains restart from the data, or persist"
+    )
+    sparsity: float | None = param(None, 0, 1, fit=False, doc="a target for mean hidden activity")
+    sparsity_cost: float = param(1.0, 0, doc="how hard the hidden biases are pulled towards it")
+
+
+@attrs.frozen(eq=False)
+class Data:
+    """Distinct trials as rows of inputs and of one-hot labels, with the share that each is."""
+
+    inputs: Array
+    labels: Array
+    shares: Array
+
+    @classmethod
+    def of(cls, trials: Trials) -> "Data":
+        kinds, numbers = trials.distinct()
+        return cls(kinds.inputs, kinds.targets, np.bincount(numbers) / len(numbers))
+
+
+def in_range(inputs: Array) -> Array:
+    if inputs.size and not 0 <= inputs.min() <= inputs.max() <= 1:
+        raise Skip(
+            f"a Boltzmann machine needs inputs from 0 to 1, but these run from {inputs.min():g} "
+            f"to {inputs.max():g}; rescale them"
+        )
+    return np.asarray(inputs, float)
