@@ -11,6 +11,7 @@ from ctaskfw.matrix import Matrix
 from ctaskfw.parameters import param
 from ctaskfw.record import Record
 from ctaskfw.results import Results
+from ctaskfw.scaffold import new
 from ctaskfw.statistics import Comparison, Estimate, estimate, paired
 from ctaskfw.study import Claim, Study
 from ctaskfw.symmetry import with_symmetries
@@ -24,3 +25,4 @@ __all__ = [
     "hookimpl", "load", "paired", "param", "report", "reproduce", "run", "show",
     "train", "with_symmetries",
 ]  # fmt: skip
+__all__ += ["new"]

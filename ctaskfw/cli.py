@@ -11,6 +11,7 @@ import click
 
 import ctaskfw
 from ctaskfw.errors import UsageError
+from ctaskfw.scaffold import example_run
 
 _INTERRUPTED = 130
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -148,3 +149,32 @@ def reproduce(**options: Any) -> None:
 def report(folder: str) -> None:
     """Draw the figures and report.html again from stored results."""
     click.echo(ctaskfw.report(folder))
+
+
+@main.command()
+@click.argument("names", nargs=-1, required=True, metavar="NAME...")
+@_plugins
+def check(names: tuple[str, ...], plugins: tuple[str, ...]) -> None:
+    """Property-test tasks, learners and evaluators. A NAME may be a SPEC."""
+    from ctaskfw import testing
+
+    counts = dict.fromkeys(("passed", "skipped", "failed"), 0)
+    for outcome in testing.check(*names, plugins=plugins):
+        click.echo(outcome)
+        counts[outcome.status] += 1
+    click.echo(
+        "Checks: "
+        + ", ".join(f"{count} {status}" for status, count in counts.items() if count)
+        + "."
+    )
+    sys.exit(1 if counts["failed"] else 0)
+
+
+@main.command()
+@click.argument("kind", metavar="task|learner|evaluator")
+@click.argument("name")
+def new(kind: str, name: str) -> None:
+    """Write ./NAME, a package with a working plugin to edit."""
+    folder = ctaskfw.new(kind, name)
+    steps = f"pip install -e ./{folder}", f"ctaskfw check {name}", example_run(kind, name)
+    click.echo("\n  ".join([f"Wrote ./{folder}. Next:", *steps]))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 State = TypeVar("State")
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen(kw_only=True, slots=False)
 class Task:
     """What is shown and what is right. The core repeats, shuffles, holds out and scores."""
 

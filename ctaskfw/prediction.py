@@ -19,6 +19,10 @@ _FEEDBACK = {
 _PROBE_TRIALS = 24
 
 
+class NotFinite(Diverged):
+    """Divergence, or some other fault, that the learner did not notice itself."""
+
+
 def require_feedback(learner: Learner[Any], feedback: str) -> None:
     if feedback not in feedback_of(learner):
         raise Skip(f"the learner does not learn from {_FEEDBACK[feedback]}")
@@ -37,7 +41,7 @@ def checked(learner: Learner[Any], output: Array, rows: int, space: Space) -> Ar
         return np.asarray(probabilities / sums)
     if not np.isfinite(probabilities).all():
         lower = " or ".join(f"'{name}'" for name in rates(type(learner))) or "its learning rate"
-        raise Diverged(f"the learner's probabilities are not finite; lower {lower}")
+        raise NotFinite(f"the learner's probabilities are not finite; lower {lower}")
     worst = probabilities[np.argmax(abs(sums[:, 0] - 1) + (probabilities < 0).any(axis=1))]
     raise ValueError(f"probabilities must be 0 or more and sum to 1, but one row is {worst}")
 

@@ -42,6 +42,10 @@ class Space:
     def n_inputs(self) -> int:
         return int(self.inputs.shape[1])
 
+    def __deepcopy__(self, memo: object) -> "Space":
+        """It cannot change, so copies of a state can share it."""
+        return self
+
 
 @attrs.frozen(eq=False, slots=False)
 class Trials:

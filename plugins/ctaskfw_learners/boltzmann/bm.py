@@ -30,8 +30,8 @@ class Bm(Settings, WholeNetwork):
     """
 
     cite: ClassVar[str] = REICHERT
-    hidden: int = param(8, 1, 1000, doc="hidden units")
-    init_sd: float = param(0.3, 0, doc="spread of the first weights")
+    hidden: int = param(6, 1, 1000, doc="hidden units")
+    init_sd: float = param(1.0, 0, doc="spread of the first weights")
     steps: int = param(5, 1, doc="Gibbs steps in a sampled phase")
     chains: int = param(100, 1, doc="persistent chains")
     exact: int = param(14, 0, 22, doc="the most free units that are enumerated")

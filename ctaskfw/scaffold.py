@@ -1,0 +1,70 @@
+"""`ctaskfw new`: a small package that registers one plugin, with its test."""
+
+import keyword
+from importlib.util import find_spec
+from pathlib import Path
+
+from ctaskfw.errors import UsageError, unknown
+from ctaskfw.registry import NAME, Registry
+
+_KINDS = "task", "learner", "evaluator"
+_RUNS = {
+    "task": "-t {} -l mlp -l lookup",
+    "learner": "-t six-types:type=1,2 -l {} -l alcove",
+    "evaluator": "-t double-context:holdout=A1+B1 -l mlp -l gated -e {}",
+}
+
+
+def new(kind: str, name: str, folder: str | Path = ".") -> Path:
+    """Write the package in `folder`/`name`, which must not exist yet, and return that path."""
+    import jinja2
+
+    if kind not in _KINDS:
+        raise unknown("kind", kind, _KINDS)
+    if not NAME.fullmatch(name) or not name[-1].isalnum():
+        raise UsageError(
+            f"'{name}' will not do: use letters, digits, - and _, from a letter to a letter or digit."
+        )
+    if kind in Registry().kinds(name):
+        raise UsageError(f"There is already a {kind} called '{name}'. Choose another name.")
+    words = name.replace("_", "-").split("-")
+    # The prefix keeps a plugin called `random` or `numpy` from hiding that module.
+    module, cls = f"ctaskfw_{'_'.join(words).lower()}", "".join(word.capitalize() for word in words)
+    if find_spec(module):
+        module += f"_{kind}"
+    cls += kind.capitalize() if keyword.iskeyword(cls) else ""
+
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("ctaskfw", "templates/new"), keep_trailing_newline=True
+    )
+    values = {
+        "kind": kind,
+        "name": name,
+        "module": module,
+        "cls": cls,
+        "run": example_run(kind, name),
+    }
+    files = {
+        "pyproject.toml": "pyproject",
+        "README.md": "readme",
+        f"{module}.py": kind,
+        f"test_{module}.py": "test",
+    }
+    root = Path(folder) / name
+    try:
+        root.mkdir()
+        for file, template in files.items():
+            (root / file).write_text(
+                templates.get_template(f"{template}.jinja").render(values), encoding="utf-8"
+            )
+    except FileExistsError as error:
+        raise UsageError(
+            f"{root} exists already, so it is left alone. Choose another name."
+        ) from error
+    except OSError as error:
+        raise UsageError(f"Cannot write {root}: {error.strerror}.") from error
+    return root
+
+
+def example_run(kind: str, name: str) -> str:
+    return f"ctaskfw run {_RUNS[kind].format(name)}"

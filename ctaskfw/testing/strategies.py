@@ -1,0 +1,137 @@
+"""Hypothesis strategies: random tasks, trials, hold-outs and hyperparameters."""
+
+from collections.abc import Sequence
+from itertools import product
+from math import prod
+from typing import Any
+
+import attrs
+import numpy as np
+from hypothesis import reject
+from hypothesis import strategies as st
+
+from ctaskfw.contracts import Task
+from ctaskfw.experiment import Experiment, Item, Phase
+from ctaskfw.parameters import Parameter, parameters
+from ctaskfw.plan import Layout
+from ctaskfw.trials import Rng, Space, Trials
+
+__all__ = [
+    "FactorialTask",
+    "factorial_tasks",
+    "holdouts",
+    "hyperparameters",
+    "seeds",
+    "space_of",
+    "trial_sequences",
+]
+
+_SMALL = 8  # Drawn whole numbers stay this small where they may, so that checks are quick.
+
+
+@attrs.frozen(kw_only=True)
+class FactorialTask(Task):
+    """Every combination of levels, with the numbered `answers` in order. Item a0b1 has level 0 of
+    the first factor and level 1 of the second."""
+
+    levels: tuple[int, ...]
+    answers: tuple[int, ...]
+    phases: int = 1
+
+    def build(self, rng: Rng) -> Experiment:
+        cells = [
+            dict(zip("abcdefgh", each, strict=False)) for each in product(*map(range, self.levels))
+        ]
+        items = [
+            Item("".join(f"{factor}{level}" for factor, level in cell.items()), cell, f"R{answer}")
+            for cell, answer in zip(cells, self.answers, strict=True)
+        ]
+        return Experiment(items, [Phase(f"phase {n + 1}") for n in range(self.phases)])
+
+
+def seeds() -> st.SearchStrategy[int]:
+    return st.integers(0, 2**32 - 1)
+
+
+@st.composite
+def factorial_tasks(
+    draw: st.DrawFn, max_factors: int = 3, max_levels: int = 3, max_responses: int = 4
+) -> FactorialTask:
+    """Small tasks with arbitrary answers, in which every response occurs."""
+    levels = tuple(draw(st.lists(st.integers(2, max_levels), min_size=1, max_size=max_factors)))
+    responses = draw(st.integers(2, min(max_responses, prod(levels))))
+    spare = prod(levels) - responses
+    others = draw(st.lists(st.integers(0, responses - 1), min_size=spare, max_size=spare))
+    answers = tuple(draw(st.permutations([*range(responses), *others])))
+    return FactorialTask(levels=levels, answers=answers, repetitions=draw(st.integers(1, 4)))
+
+
+@st.composite
+def holdouts(draw: st.DrawFn, task: Task | Experiment, max_size: int = 4) -> tuple[str, ...]:
+    """Names of items to hold out, which leave something to train in every phase."""
+    experiment = task.build(np.random.default_rng(0)) if isinstance(task, Task) else task
+    names = [experiment.names[i] for i in np.flatnonzero(experiment.counts.any(axis=0))]
+    most = min(max_size, int((experiment.counts > 0).sum(axis=1).min()) - 1)
+    return tuple(draw(st.lists(st.sampled_from(names), max_size=max(0, most), unique=True)))
+
+
+def space_of(task: Task) -> Space:
+    """What a learner is told of a task, whose `holdout` names items or is empty."""
+    experiment = task.build(np.random.default_rng(0))
+    return Layout.of(experiment, tuple(experiment.find(task.holdout))).space
+
+
+@st.composite
+def trial_sequences(
+    draw: st.DrawFn, space: Space, feedback: str = "label", min_size: int = 1, max_size: int = 24
+) -> Trials:
+    """Any inputs in any order, with any answers, even contradictory ones."""
+    trial = st.tuples(
+        st.integers(0, len(space.inputs) - 1),
+        st.integers(0, max(0, space.n_responses - 1)),
+        st.booleans(),
+    )
+    rows, responses, right = (
+        np.array(draw(st.lists(trial, min_size=min_size, max_size=max_size)), int).reshape(-1, 3).T
+    )
+    return Trials(space, rows, responses, right > 0 if feedback == "reward" else None)
+
+
+@st.composite
+def hyperparameters(draw: st.DrawFn, plugin: Any, keep: Sequence[str] = ()) -> Any:
+    """The plugin (a class or an instance), with values drawn from its declared ranges.
+
+    Parameters in `keep`, and those without a range, stay as they are. Whole numbers stay small.
+    """
+    plugin = plugin() if isinstance(plugin, type) else plugin
+    drawn = {
+        name: draw(values)
+        for name, parameter in parameters(type(plugin)).items()
+        if name not in keep
+        and (values := _values(parameter, getattr(plugin, name, parameter.default))) is not None
+    }
+    try:
+        return attrs.evolve(plugin, **drawn)
+    except ValueError:  # The values are each valid, but not together.
+        reject()
+
+
+def _values(parameter: Parameter, current: Any) -> st.SearchStrategy[Any] | None:
+    low, high = parameter.low, parameter.high
+    if parameter.choices:
+        return st.sampled_from([current, *parameter.choices])
+    if parameter.kind is bool:
+        return st.sampled_from([current, not current])
+    if parameter.kind not in (int, float) or (low is None and high is None):
+        return None
+    size = max(abs(current or 0), 0.5)
+    low = min(current or 0, high or 0) - 2 * size if low is None else low
+    if parameter.kind is int:
+        top = low + _SMALL if high is None else min(high, low + _SMALL)
+        values = st.integers(int(low), int(top))
+        return st.just(current) | values if current is not None and current <= top else values
+    high = max(low, 0) + 2 * size if high is None else high
+    # In thousandths of the range, which shrink to round numbers and are never denormal.
+    return st.just(current) | st.integers(0, 1000).map(
+        lambda n: min(high, round(low + (high - low) * n / 1000, 12))
+    )
