@@ -5,6 +5,10 @@ from ctaskfw.contracts import Evaluator, Learner, Task
 from ctaskfw.describe import available, show
 from ctaskfw.errors import Diverged, Skip, UsageError
 from ctaskfw.experiment import Experiment, Item, Phase, Symmetry
+from ctaskfw.fitting.curves import fit_curves
+from ctaskfw.fitting.fits import Fits
+from ctaskfw.fitting.recovery import recover, simulate_subjects
+from ctaskfw.fitting.subjects import fit
 from ctaskfw.hooks import hookimpl
 from ctaskfw.label import Label
 from ctaskfw.matrix import Matrix
@@ -20,9 +24,8 @@ from ctaskfw.trials import Array, Rng, Space, Trials
 
 __all__ = [
     "Array", "Claim", "Comparison", "Diverged", "Estimate", "Evaluator", "Experiment", "FileTask",
-    "Item", "Label", "Learner", "Matrix", "Phase", "Record", "Results", "Rng", "Skip", "Space",
-    "Study", "Symmetry", "Task", "Trials", "UsageError", "available", "estimate",
-    "hookimpl", "load", "paired", "param", "report", "reproduce", "run", "show",
-    "train", "with_symmetries",
+    "Fits", "Item", "Label", "Learner", "Matrix", "Phase", "Record", "Results", "Rng", "Skip", "Space",
+    "Study", "Symmetry", "Task", "Trials", "UsageError", "available", "estimate", "fit", "fit_curves",
+    "hookimpl", "load", "new", "paired", "param", "recover", "report", "reproduce", "run", "show",
+    "simulate_subjects", "train", "with_symmetries",
 ]  # fmt: skip
-__all__ += ["new"]

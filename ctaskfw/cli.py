@@ -178,3 +178,68 @@ def new(kind: str, name: str) -> None:
     folder = ctaskfw.new(kind, name)
     steps = f"pip install -e ./{folder}", f"ctaskfw check {name}", example_run(kind, name)
     click.echo("\n  ".join([f"Wrote ./{folder}. Next:", *steps]))
+
+
+_fitting = _options(
+    _specs(
+        "learner",
+        "A learner; the parameters that it sets are fixed. Repeat for more.",
+        required=True,
+    ),
+    click.option("--starts", type=int, help="Starting points of each search.  [default: 4]"),
+    _working,
+)
+
+
+@main.command()
+@click.argument("data", metavar="DATA.csv")
+@click.option(
+    "--subject",
+    required=True,
+    metavar="COLS",
+    help="The columns that identify a subject, joined by +.",
+)
+@click.option("--cues", required=True, metavar="COLS", help="The columns that say what was shown.")
+@click.option("--outcome", metavar="COL", help="The right answer.")
+@click.option("--choice", required=True, metavar="COL", help="The response that was made.")
+@click.option("--numeric", metavar="COLS", help="Cues whose whole numbers are quantities.")
+@click.option(
+    "-t",
+    "--task",
+    metavar="SPEC",
+    help="Take features from this task; --cues then names its items.",
+)
+@click.option(
+    "--feedback", metavar="label|reward", help="reward: people heard only right or wrong."
+)
+@click.option(
+    "--correct", metavar="COL", help="In place of --outcome: whether the choice was right."
+)
+@_fitting
+def fit(**options: Any) -> None:
+    """Fit learners to each subject's choices, and compare them."""
+    _call(ctaskfw.fit, **options)
+
+
+@main.command("fit-curves")
+@click.argument("data", metavar="DATA.csv")
+@click.option(
+    "-t", "--task", required=True, metavar="SPEC", help="The task that the group learned."
+)
+@click.option("--runs", type=int, help="Runs behind each model curve.  [default: 100]")
+@_fitting
+def fit_curves(**options: Any) -> None:
+    """Fit learners to a group's error by block.
+
+    The columns are `block`, `error`, and any parameter of the task that varies.
+    """
+    _call(ctaskfw.fit_curves, **options)
+
+
+@main.command()
+@click.option("-t", "--task", required=True, metavar="SPEC", help="The task to simulate.")
+@click.option("--subjects", type=int, help="Simulated subjects for each learner.  [default: 30]")
+@_fitting
+def recover(**options: Any) -> None:
+    """Test parameter and model recovery on simulated subjects."""
+    _call(ctaskfw.recover, **options)

@@ -45,7 +45,10 @@ class ExperimentFile:
     def read(cls, path: str | Path) -> "ExperimentFile":
         folder, text = Path(path).parent, read_text(path)
         try:
-            table = _checked(tomllib.loads(text), _KEYS)
+            table = tomllib.loads(text)
+            if "fit" in table:
+                raise UsageError("this records a fit. Give its settings to `ctaskfw fit`.")
+            _checked(table, _KEYS)
             parts = [
                 _checked(part, dict.fromkeys(_MATRIX_KEYS, _LIST))
                 for part in table.get("matrix", [])

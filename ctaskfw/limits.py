@@ -8,7 +8,9 @@ ITEMS = 100_000
 INPUT_VALUES = 50_000_000  # Items × inputs.
 TRIALS = 50_000_000  # In one phase.
 HOLDOUT_SETS = 1_000_000
-FILE_BYTES = 100_000_000
+DATA_ROWS = 2_000_000
+FITS = 200_000
+FILE_BYTES = 300_000_000
 
 
 def require(count: int, limit: int, what: str) -> None:

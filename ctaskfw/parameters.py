@@ -50,6 +50,10 @@ class Parameter:
     def check(self, value: Any) -> None:
         if value is None and self.default is None:
             return
+        low = -math.inf if self.low is None else self.low
+        high = math.inf if self.high is None else self.high
+        if type(value) is self.kind is float and low < value < high:  # Fits come here very often.
+            return
         if self.choices and value not in self.choices:
             raise unknown(self.name, str(value), self.choices)
         if self.kind not in (int, float):
@@ -58,8 +62,6 @@ class Parameter:
         if not isinstance(value, wanted) or isinstance(value, bool) or not abs(value) < math.inf:
             number = "a whole number" if self.kind is int else "a finite number"
             raise UsageError(f"'{self.name}' must be {number}, not '{value}'.")
-        low = -math.inf if self.low is None else self.low
-        high = math.inf if self.high is None else self.high
         if not low <= float(value) <= high:
             nearest = spell(low if float(value) < low else high)
             raise UsageError(

@@ -15,6 +15,7 @@ class Role(IntEnum):
     LEARN = 3
     RESPONSE = 4
     EVALUATOR = 5
+    SEARCH = 6
 
 
 @attrs.frozen

@@ -47,6 +47,11 @@ class Record:
         return self._lesson.items
 
     @property
+    def outcomes(self) -> Array:
+        """The answer on each trial, which for a probabilistic item varies."""
+        return self._lesson.trials.responses
+
+    @property
     def blocks(self) -> Array:
         """The block of each trial, from 0."""
         return read_only(self._lesson.blocks)

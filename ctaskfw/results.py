@@ -185,6 +185,10 @@ class Results:
         stored = [pair for entry in entries if entry.scores for pair in entry.scores.arrays.items()]
         return list({run: array for (run, _, key), array in stored if key == name}.values())
 
+    def about(self, task: Name | None = None) -> TaskFacts:
+        """A task's chance level, number of trials and human figures."""
+        return self.facts[_one("task", task, self.tasks)]
+
     def presentations(self, learner: Name | None = None, task: Name | None = None) -> int:
         """Trials times the learner's epochs: the figure to set beside people's trials."""
         entry = self._entries(learner, task)[0]

@@ -136,24 +136,28 @@ class Sheet:
     def levels(self, name: str, numeric: bool) -> Sequence[str] | Sequence[float]:
         """A factor: quantities if it has fractions or is said to be `numeric`, else categories."""
         cells = self.filled(name)
-        distinct = dict.fromkeys(cells)
+        distinct = set(cells)
         if numeric or any(
             _NUMBER.fullmatch(c) and (_value(c) % 1 or _GROUPED.fullmatch(c)) for c in distinct
         ):
             numbers = self.numbers(name)
             if numeric or any(number % 1 for number in numbers):
                 return numbers
-        spellings: dict[str, str] = {}
-        for cell in distinct:
-            first = spellings.setdefault(fold(cell), cell)
-            if first != cell and not _NUMBER.fullmatch(cell):
+        return self.names(name)
+
+    def names(self, name: str) -> Sequence[str]:
+        """A column of categories, with each whole number spelled one way."""
+        cells, spellings, plain = self.filled(name), dict[str, str](), {}
+        for cell in dict.fromkeys(cells):
+            plain[cell] = re.sub(r"[.,]0{0,2}$", "", cell) if _NUMBER.fullmatch(cell) else cell
+            first = spellings.setdefault(fold(cell), plain[cell])
+            if first != plain[cell]:
                 raise self.error(
                     cells.index(cell),
-                    f"'{name}' has both '{first}' and '{cell}'. Spell one level one way, or give "
-                    "two levels names that differ in more than letter case.",
+                    f"'{name}' has both '{first}' and '{cell}'. If they are the same, spell them "
+                    "alike. If not, make them differ in more than letter case or leading zeros.",
                 )
-            distinct[cell] = re.sub(r"[.,]0*$", "", first) if _NUMBER.fullmatch(cell) else cell
-        return [str(distinct[cell]) for cell in cells]
+        return [plain[cell] for cell in cells]
 
     def factors(
         self, names: Sequence[str], numeric: Sequence[str]

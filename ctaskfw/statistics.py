@@ -42,7 +42,7 @@ def mean_and_sem(values: Array) -> tuple[float, float, int]:
     return float(values.mean()), float(values.std(ddof=1) / sqrt(n)), n
 
 
-def estimate(values: Array, bounds: Sequence[float] | None = None) -> Estimate:
+def estimate(values: Array | Sequence[float], bounds: Sequence[float] | None = None) -> Estimate:
     """The mean of one value per run, with Student's interval, cut to the metric's `bounds`.
 
     When all runs agree, that interval has no width, though a rare other outcome may have gone

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
@@ -19,6 +19,9 @@ _ERRORS = "error", "probe_error"
 class Table:
     title: str
     rows: Sequence[Sequence[str]]  # The header first.
+
+    def __str__(self) -> str:
+        return f"{self.title}\n{aligned(self.rows)}"
 
 
 def tables(results: Results) -> list[Table]:
@@ -111,19 +114,24 @@ def notes(results: Results) -> list[str]:
     )
 
 
-def _problems(results: Results) -> Iterator[str]:
-    """Cells that stopped for one reason go together."""
-    by_reason: dict[tuple[str, str], list[str]] = {}
-    for entry in results.problems:
-        evaluator = "" if entry.evaluator.name == "error" else f" ({entry.evaluator})"
-        by_reason.setdefault((entry.status, entry.reason), []).append(
-            f"{entry.learner} on {entry.task}{evaluator}"
-        )
-    for (status, reason), cells in by_reason.items():
+def by_reason(stops: Iterable[tuple[str, str, str]]) -> Iterator[str]:
+    """Lines for each status, reason and cell. Cells that stopped for one reason go together."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for status, reason, cell in stops:
+        groups.setdefault((status, reason), []).append(cell)
+    for (status, reason), cells in groups.items():
         yield f"{status.capitalize()}: {reason}"
         yield from (f"  {cell}" for cell in cells[:_MOST_PROBLEMS])
         if cells[_MOST_PROBLEMS:]:
             yield f"  and {len(cells) - _MOST_PROBLEMS:,} more"
+
+
+def _problems(results: Results) -> Iterator[str]:
+    def cell(entry: Entry) -> str:
+        evaluator = "" if entry.evaluator.name == "error" else f" ({entry.evaluator})"
+        return f"{entry.learner} on {entry.task}{evaluator}"
+
+    yield from by_reason((entry.status, entry.reason, cell(entry)) for entry in results.problems)
     if results.study_failure:
         yield f"The study's claims could not be judged: {results.study_failure}"
 
@@ -141,6 +149,6 @@ def as_text(results: Results) -> str:
     if results.claims:
         parts = ["\n".join(_claims(results))]
     else:
-        parts = [f"{table.title}\n{aligned(table.rows)}" for table in tables(results)]
+        parts = list(map(str, tables(results)))
     parts += ["\n".join(notes(results)), "\n".join(_problems(results)), tally(results)]
     return "\n\n".join(filter(None, parts))

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from ctaskfw import Array, Diverged, Rng, Skip, Space, Trials, param
-from ctaskfw_learners.numerics import feedback, softmax, sparse
+from ctaskfw_learners.numerics import feedback, require_bounded, softmax, sparse
 
 _DEFAULT_STEP = 0.25  # The share of a trial's error that the default rate corrects.
 _MOST_ACTIVE = 20_000_000  # Conjunctions, summed over the items.
@@ -61,12 +61,19 @@ class RescorlaWagner:
         )
 
     def learn(self, state: Associations, trials: Trials, rng: Rng) -> Associations:
+        energy = _units(type(self), trials.space).energy
+        if (self.rate or 0) * energy >= 2:
+            raise Diverged(
+                f"the delta rule is unstable, with {energy:.4g} active units; "
+                f"lower 'rate' to under {2 / energy:.4g}"
+            )
         return self._train(state, trials)[0]
 
     def predict(self, state: Associations, inputs: Array) -> Array:
         return softmax(self.gain * self.outputs(state, inputs))
 
     def trace(self, state: Associations, trials: Trials, rng: Rng) -> Array:
+        """One given sequence has a likelihood even at an unstable rate, unless it runs away."""
         return softmax(self.gain * self._train(state, trials)[1])
 
     def outputs(self, state: Associations, inputs: Array) -> Array:
@@ -87,13 +94,9 @@ class RescorlaWagner:
 
         units = _units(type(self), trials.space)
         rate = _DEFAULT_STEP / (units.energy or 1) if self.rate is None else float(self.rate)
-        if rate * units.energy >= 2:
-            raise Diverged(
-                f"the delta rule is unstable, with {units.energy:.4g} active units; "
-                f"lower 'rate' to under {2 / units.energy:.4g}"
-            )
         weights, outputs = state.weights.copy(), np.empty((len(trials), trials.space.n_responses))
         delta_rule(weights, units.columns, units.values, *feedback(trials), rate, outputs)
+        require_bounded(outputs)
         return Associations(weights, state.space), outputs
 
 

@@ -1,0 +1,214 @@
+"""`ctaskfw fit-curves`: least squares on a group's learning curves."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ctaskfw import prediction
+from ctaskfw.api import Files, files
+from ctaskfw.choice import Choice, choose_one
+from ctaskfw.engine import stop_for
+from ctaskfw.errors import Diverged, UsageError, listing
+from ctaskfw.fitting.data import open_sheet
+from ctaskfw.fitting.fits import Fits
+from ctaskfw.fitting.likelihood import Replay
+from ctaskfw.fitting.running import Fitter
+from ctaskfw.fitting.search import Free
+from ctaskfw.label import Label
+from ctaskfw.parameters import Parameter, parameters
+from ctaskfw.plan import Plan, Planner
+from ctaskfw.randomness import Role, Streams
+from ctaskfw.registry import Registry
+from ctaskfw.scores import Column, Scores, Stop
+from ctaskfw.sheet import Sheet, fold
+from ctaskfw.simulation import simulate
+from ctaskfw.trials import Array
+
+
+@attrs.frozen(eq=False)
+class Curve:
+    """People's error in some blocks of one condition, and the runs that stand for those people."""
+
+    blocks: Array
+    errors: Array
+    plans: Sequence[Plan]
+
+    def model(self) -> Callable[[Any], Array]:
+        """A function that gives a learner's error in those blocks."""
+        lessons = [plan.lessons[0] for plan in self.plans]
+        answers = np.concatenate(
+            [p.layout.experiment.answers[p.lessons[0].items] for p in self.plans]
+        )
+        scored = np.flatnonzero(answers >= 0)
+        blocks = np.concatenate([lesson.blocks for lesson in lessons])[scored]
+        replays = [Replay([plan.lessons[0].trials], plan.streams) for plan in self.plans]
+
+        def errors(learner: Any) -> Array:
+            if lessons[0].phase.feedback == "reward":
+                traces = [
+                    history[0].trial_probabilities for history in simulate(learner, self.plans)
+                ]
+            else:
+                traces = [replay(learner) for replay in replays]
+            right = np.concatenate(traces)[scored, answers[scored]]
+            return np.asarray(1 - (np.bincount(blocks, right) / np.bincount(blocks))[self.blocks])
+
+        return errors
+
+
+@attrs.frozen(eq=False)
+class CurveFit:
+    """The work of fitting one learner. Each run is a search from its own start."""
+
+    free: Free
+    curves: Sequence[Curve]
+    seed: int
+
+    def __call__(self, keys: Sequence[str], runs: range) -> dict[str, Scores | Stop]:
+        try:
+            with np.errstate(all="ignore"):
+                return {keys[0]: Scores.of(runs.start, [self._search(run) for run in runs])}
+        except (Exception, SystemExit) as error:
+            return {keys[0]: stop_for(error)}
+
+    def _search(self, run: int) -> dict[Column, float | Array]:
+        from scipy.optimize import least_squares
+
+        free, plan = self.free, self.curves[0].plans[0]
+        prediction.require_feedback(free.learner, plan.lessons[0].phase.feedback)
+        prediction.require_stepwise(free.at(np.full(len(free), 0.5)), plan.layout.space)
+        models, people = (
+            [curve.model() for curve in self.curves],
+            np.concatenate([c.errors for c in self.curves]),
+        )
+
+        def predicted(learner: Any) -> Array:
+            return np.concatenate([model(learner) for model in models])
+
+        def residuals(point: Array) -> Array:
+            try:
+                return np.asarray(predicted(free.at(point)) - people)
+            except Diverged:
+                return np.ones(len(people))
+
+        objective = free.objective(
+            lambda learner: float(((predicted(learner) - people) ** 2).sum())
+        )
+        best, converged = np.empty(0), True
+        if len(free):
+            (start,) = free.starts(
+                objective, 1, Streams(self.seed, run)(Role.SEARCH), screened=6 * len(free)
+            )
+            found = least_squares(
+                residuals, start, bounds=(0, 1), diff_step=1e-4, ftol=1e-5, max_nfev=60
+            )
+            best, converged = found.x, found.success
+        errors = predicted(free.at(best))
+        numbers = {
+            "n": len(people),
+            "sse": ((errors - people) ** 2).sum(),
+            "converged": converged,
+            "stable": Replay([plan.lessons[0].trials], plan.streams).is_stable(free.at(best)),
+        }
+        return {
+            **dict(free.report(best, objective)),
+            **{("", name): float(value) for name, value in numbers.items()},
+            ("", "errors"): np.array([people, errors]),
+        }
+
+
+def fit_curves(
+    data: Any,
+    task: Any,
+    learners: Any,
+    *,
+    runs: int = 100,
+    starts: int = 4,
+    seed: int = 0,
+    jobs: int | None = None,
+    out: str | Path | None = None,
+    plugins: Files = (),
+    scheduler: Any = None,
+) -> Fits:
+    """Fit each learner, with one set of parameters, to a group's error by block.
+
+    The CSV file or data frame has the columns `block` (from 1) and `error`. A column named after a
+    parameter of the task, such as `type`, sets it. The model's curves are means over `runs`.
+    """
+    Parameter("runs", 1, int, 1, 100_000).check(runs)
+    fitter = Fitter(Registry(files(plugins)), seed, starts, jobs, scheduler, out)
+    chosen, base = fitter.learners(learners), choose_one("task", task, fitter.registry)
+    sheet = open_sheet(data, ["block", "error"])
+    varied = [name for name in parameters(type(base.plugin)) if name in sheet]
+    rows_of: dict[tuple[Any, ...], list[int]] = {}
+    for row, (_, *cells) in enumerate(zip(sheet.lines, *map(sheet.names, varied), strict=True)):
+        rows_of.setdefault(tuple(cells), []).append(row)
+    curves, points = [], []
+    for cells, rows in rows_of.items():
+        label, curve = _curve(
+            sheet.only(rows), base, dict(zip(varied, cells, strict=True)), seed, runs
+        )
+        curves.append(curve)
+        points += [(str(label), block + 1) for block in curve.blocks.tolist()]
+
+    known = {"", "block", "error", *(name.casefold() for name in varied)}
+    ignored = [name for name in sheet.header if name.casefold() not in known]
+    notes = [
+        f"{len(points)} points on {len(curves)} curves."
+        + (f" Not used: {listing(ignored)}." if ignored else "")
+    ]
+    method = (
+        f"Each learner was fitted to all {len(points)} block means at once, by least squares from "
+        f"{starts} starts. Its curves are its expected error, averaged over {runs} runs of each condition."
+    )
+    where = str(Path(data).resolve()) if isinstance(data, str | Path) else sheet.source
+    return fitter.run(
+        chosen,
+        {(): curves},
+        lambda free, target: CurveFit(free, target, seed),
+        starts,
+        {"data": where, "task": str(base.label), "runs": runs},
+        kind="curves",
+        source=sheet.source,
+        columns=(),
+        notes=notes,
+        method=method,
+        points=points,
+    )
+
+
+def _curve(
+    sheet: Sheet, base: Choice, settings: dict[str, str], seed: int, runs: int
+) -> tuple[Label, Curve]:
+    declared = parameters(type(base.plugin))
+    try:
+        values = {
+            name: declared[name].read(fold(cell) if declared[name].choices else cell)
+            for name, cell in settings.items()
+        }
+    except UsageError as error:
+        raise sheet.error(0, str(error)) from error
+    task = attrs.evolve(base.plugin, **values)
+    label, planner = Label.of(task, base.label.name, base.label.source, values), Planner(task)
+    plans = [planner.plan(Streams(seed, run)) for run in range(runs)]
+    if len(plans[0].lessons) > 1 or not plans[0].layout.space.n_responses:
+        raise UsageError(
+            f"Curves can be fitted only on a labelled task with one phase, which {label} is not."
+        )
+    last, seen = plans[0].lessons[0].blocks[-1] + 1, set()
+    blocks, errors = sheet.numbers("block"), sheet.numbers("error")
+    for row, (block, wrong) in enumerate(zip(blocks, errors, strict=True)):
+        if block % 1 or not 1 <= block <= last:
+            raise sheet.error(row, f"{label} has blocks 1 to {last}, not {block:g}.")
+        if not 0 <= wrong <= 1:
+            raise sheet.error(row, f"an error is a share from 0 to 1, not {wrong:g}.")
+        if block in seen:
+            raise sheet.error(
+                row,
+                f"block {block:g} of {label} comes twice. A column for conditions must be named after one of: {listing(declared)}.",
+            )
+        seen.add(block)
+    return label, Curve(np.array(blocks, int) - 1, np.array(errors), plans)

@@ -1,0 +1,164 @@
+"""Simulated subjects, and whether fitting finds out what they were."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from ctaskfw import limits
+from ctaskfw.api import Files, files
+from ctaskfw.choice import Choice, choose_one
+from ctaskfw.errors import Diverged, Skip, UsageError, unknown
+from ctaskfw.fitting.data import Subject
+from ctaskfw.fitting.fits import Fits
+from ctaskfw.fitting.running import Fitter
+from ctaskfw.fitting.search import Free
+from ctaskfw.fitting.subjects import fit_subjects
+from ctaskfw.parameters import Parameter
+from ctaskfw.plan import Planner
+from ctaskfw.randomness import Role, Streams
+from ctaskfw.registry import Registry
+from ctaskfw.simulation import History, simulate
+from ctaskfw.trials import Rng
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Ranges = Mapping[str, tuple[float, float]]
+_SPREAD = 2.5  # Subjects' parameters lie within this factor of the defaults.
+_MIDDLE = 0.35, 0.8  # Of the search scale; for a range from 0, about 2% to 30% of it.
+_DRAWS = 100
+
+
+def _draw(free: Free, ranges: Ranges, rng: Rng) -> dict[str, float]:
+    """From the given range, or else around the default, or else from the middle of the scale."""
+    values = free.values(rng.uniform(*_MIDDLE, len(free)))
+    for name, (low, high) in free.ranges.items():
+        default = getattr(free.learner, name) or 0
+        if name in ranges:
+            values[name] = rng.uniform(*ranges[name])
+        elif default > 0 and 0 <= low <= default <= high:
+            around = max(low, default / _SPREAD), min(high, default * _SPREAD)
+            values[name] = float(np.exp(rng.uniform(*np.log(around))).clip(low, high))
+    return values
+
+
+def _simulated(
+    task: Choice, learner: Choice, count: int, seed: int, ranges: Ranges
+) -> Iterator[tuple[dict[str, float], History]]:
+    """Each subject's free parameters and records. Values that diverge are drawn again."""
+    Parameter("subjects", 1, int, 1, limits.FITS).check(count)
+    planner, free = Planner(task.plugin), Free.of(learner)
+    for run in range(count):
+        plan = planner.plan(Streams(seed, run))
+        rng = plan.streams(Role.SEARCH, 1)
+        for draw in range(1, _DRAWS + 1):
+            values = _draw(free, ranges, rng)
+            try:
+                (history,) = simulate(attrs.evolve(learner.plugin, **values), [plan])
+                if all(len(record.responses) for record in history):
+                    break
+            except (Diverged, Skip) as error:
+                if isinstance(error, Skip) or draw == _DRAWS:
+                    raise UsageError(
+                        f"{learner.label} cannot be simulated on {task.label}: {error}."
+                    ) from error
+        yield values, history
+
+
+def _require_free(ranges: Ranges, learners: list[Choice]) -> None:
+    free = [name for learner in learners for name in Free.of(learner).ranges]
+    for name in ranges.keys() - free:
+        raise unknown("free parameter", name, free)
+
+
+def simulate_subjects(
+    task: Any,
+    learner: Any,
+    *,
+    subjects: int = 20,
+    ranges: Ranges | None = None,
+    seed: int = 0,
+    plugins: Files = (),
+) -> "DataFrame":
+    """Simulated people's trials, as `fit` takes them, with their parameters as `true_…` columns.
+
+    Each subject has its own free parameters: uniform in any `ranges` given, and otherwise within
+    a factor of 2.5 of their defaults.
+    """
+    import pandas as pd
+
+    registry = Registry(files(plugins))
+    chosen = choose_one("task", task, registry), choose_one("learner", learner, registry)
+    _require_free(ranges or {}, [chosen[1]])
+    rows = [
+        {
+            "subject": f"simulated-{number}",
+            "item": record.experiment.names[item],
+            **record.experiment.items[item].levels,
+            "outcome": record.experiment.responses[answer],
+            "choice": record.experiment.responses[response],
+            **{f"true_{name}": value for name, value in values.items()},
+        }
+        for number, (values, history) in enumerate(
+            _simulated(*chosen, subjects, seed, ranges or {}), 1
+        )
+        for record in history
+        for item, answer, response in zip(
+            record.items, record.outcomes, record.responses, strict=True
+        )
+    ]
+    return pd.DataFrame(rows)
+
+
+def recover(
+    task: Any,
+    learners: Any,
+    *,
+    subjects: int = 30,
+    ranges: Ranges | None = None,
+    starts: int = 4,
+    seed: int = 0,
+    jobs: int | None = None,
+    out: str | Path | None = None,
+    plugins: Files = (),
+    scheduler: Any = None,
+) -> Fits:
+    """Simulate subjects from each learner, and fit every learner to them all.
+
+    That gives parameter recovery (`recovered`) and model recovery (`confusion`), with their plots.
+    """
+    fitter = Fitter(Registry(files(plugins)), seed, starts, jobs, scheduler, out)
+    chosen, design = fitter.learners(learners), choose_one("task", task, fitter.registry)
+    _require_free(ranges or {}, chosen)
+    people, truths = [], []
+    for learner in chosen:
+        for number, (values, history) in enumerate(
+            _simulated(design, learner, subjects, seed, ranges or {}), 1
+        ):
+            choices = np.concatenate([record.responses for record in history])
+            best = np.concatenate([record.experiment.answers[record.items] for record in history])
+            parts = tuple(record.trials for record in history)
+            people.append(
+                Subject(
+                    (str(learner.label), f"simulated-{number}"),
+                    parts[0].space,
+                    parts,
+                    choices,
+                    best,
+                )
+            )
+            truths.append(values)
+    return fit_subjects(
+        fitter,
+        chosen,
+        people,
+        {"task": str(design.label), "subjects": subjects, "ranges": dict(ranges or {})},
+        kind="recovery",
+        source=f"simulated subjects on {design.label}",
+        columns=("true_learner", "subject"),
+        notes=[f"{subjects} subjects were simulated from each learner on {design.label}."],
+        truths=truths,
+    )
