@@ -1,0 +1,1 @@
+"""Raudies, Zilli & Hasselmo 2014: its conditions, claims and figures."""

@@ -1,0 +1,124 @@
+"""The two human tasks that Raudies et al. say their networks can learn."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, ClassVar
+
+import attrs
+
+from ctaskfw import Claim, Estimate, Matrix, Results
+from ctaskfw_learners.numerics import RAUDIES
+from ctaskfw_studies.verdicts import lower
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Each task with the number of trials that people had.
+TASKS = {
+    "weather": 288,
+    "hierarchical-rule:rule=hierarchical": 360,
+    "hierarchical-rule:rule=flat": 360,
+}
+REPETITIONS = 2, 5, 10, 20, 50, 100, 200, 400, 800
+NETWORKS = "dbn", "mlp"
+REINFORCED = "mlp", "rescorla-wagner", "configural-cue", "alcove"
+RULES = "hierarchical", "flat"
+LEARNED = 0.05  # The mean error on trained items at which a task counts as learned.
+
+
+def _rewarded(rule: str) -> str:
+    return f"hierarchical-rule:rule={rule}:feedback=reward"
+
+
+def _curve(results: Results, learner: str, task: str) -> dict[int, Estimate]:
+    """The error on trained items, by presentations."""
+    specs = [f"{task}:repetitions={count}" for count in REPETITIONS]
+    return {
+        results.presentations(learner, spec): results.mean("train_error", learner, spec)
+        for spec in specs
+    }
+
+
+@attrs.frozen
+class RelatedTasks:
+    """Can the DBN and MLP learn the Kumaran and Badre tasks, and how slowly?
+
+    It also asks whether any learner finds Badre's hierarchical rule easier than a flat one under
+    right/wrong feedback, as people do.
+    """
+
+    cite: ClassVar[str] = RAUDIES
+    runs: ClassVar[int] = 30
+
+    def matrices(self) -> Iterator[Matrix]:
+        yield Matrix(
+            [f"{task}:repetitions={count}" for task in TASKS for count in REPETITIONS], NETWORKS
+        )
+        yield Matrix([_rewarded(rule) for rule in RULES], REINFORCED, "learning-curve")
+
+    def claims(self, results: Results) -> Iterator[Claim]:
+        for task, people in TASKS.items():
+            for learner in NETWORKS:
+                curve = _curve(results, learner, task)
+                needed = next(
+                    (count for count, error in curve.items() if error.mean <= LEARNED), None
+                )
+                measured = (
+                    f"{curve[needed]} after {needed:,}"
+                    if needed
+                    else f"{curve[max(curve)]} after {max(curve):,}"
+                )
+                expected = f"a mean error of at most {LEARNED} on the trained items"
+                yield Claim(
+                    f"{learner} can learn {task}.",
+                    expected,
+                    f"{measured} presentations; people had {people} trials",
+                    needed,
+                )
+        for learner in REINFORCED:
+            hierarchical, flat = (
+                (rule, results.values("expected_error", learner, _rewarded(rule))) for rule in RULES
+            )
+            text = f"After 360 trials of right/wrong feedback, {learner} does better on the hierarchical rule (people: 0.16 against 0.42)."
+            yield lower(text, hierarchical, flat)
+
+    def figures(self, results: Results) -> dict[str, "Figure"]:
+        from ctaskfw import plots
+
+        needs, panels = plots.panels(list(TASKS), sharey=True)
+        for axes, (task, people) in zip(panels, TASKS.items(), strict=True):
+            for colour, learner in enumerate(NETWORKS):
+                curve = _curve(results, learner, task)
+                plots.line(axes, list(curve), list(curve.values()), learner, colour)
+            axes.axvline(
+                people,
+                color="black",
+                linestyle="--",
+                linewidth=1,
+                label="the trials that people had",
+            )
+            plots.chance(axes, 1 / 2 if task == "weather" else 2 / 3)
+            axes.set(xscale="log", xlabel="presentations (trials × epochs)")
+            axes.xaxis.set_major_formatter("{x:,.0f}")
+        panels[0].set_ylabel("error on trained items")
+        plots.legend(needs)
+
+        curves, panels = plots.panels(REINFORCED, 4, (2.5, 2.6), sharey=True)
+        for axes, learner in zip(panels, REINFORCED, strict=True):
+            for colour, rule in enumerate(RULES):
+                blocks = list(results.family("block_error", learner, _rewarded(rule)).values())
+                plots.line(axes, range(1, len(blocks) + 1), blocks, rule, colour)
+                human = results.about(_rewarded(rule)).human["expected_error"]
+                axes.plot(
+                    len(blocks) + 0.5,
+                    human,
+                    "*",
+                    color=plots.COLOURS[colour],
+                    markeredgecolor="black",
+                    markersize=11,
+                    label=f"people at the end, {rule}",
+                )
+            plots.chance(axes, 2 / 3)
+            axes.set(xlabel="block of 60 trials", ylim=(0, 0.72), xticks=range(1, len(blocks) + 1))
+        panels[0].set_ylabel("expected error")
+        plots.legend(curves)
+        return {"presentations": needs, "right-wrong-feedback": curves}

@@ -1,0 +1,31 @@
+"""The tests behind the studies' claims."""
+
+from collections.abc import Mapping
+
+from ctaskfw import Array, Claim, Estimate, estimate, paired
+
+RELIABLY = "paired by run, p < 0.05"
+
+
+def lower(claim: str, first: tuple[str, Array], second: tuple[str, Array | float]) -> Claim:
+    """The first, a named value for each run, is reliably lower than the second."""
+    (name, values), (other, others) = first, second
+    test = paired(values, others)
+    against = f"{others:g}" if isinstance(others, float) else estimate(others)
+    return Claim(
+        claim,
+        f"{name} < {other} ({RELIABLY})",
+        f"{estimate(values)} against {against}, p = {test.p:.2g}",
+        bool(test),
+    )
+
+
+def near(claim: str, found: Mapping[str, Estimate], value: float, tolerance: float) -> Claim:
+    """Every mean is within the tolerance of the value."""
+    expected = f"{value:g} ± {tolerance:.3g}" if tolerance else f"{value:g}"
+    holds = all(abs(each.mean - value) <= tolerance + 1e-12 for each in found.values())
+    return Claim(claim, expected, listed(found), holds)
+
+
+def listed(found: Mapping[str, Estimate]) -> str:
+    return "; ".join(f"{name}: {each}" for name, each in found.items())
