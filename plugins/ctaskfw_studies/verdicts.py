@@ -12,12 +12,8 @@ def lower(claim: str, first: tuple[str, Array], second: tuple[str, Array | float
     (name, values), (other, others) = first, second
     test = paired(values, others)
     against = f"{others:g}" if isinstance(others, float) else estimate(others)
-    return Claim(
-        claim,
-        f"{name} < {other} ({RELIABLY})",
-        f"{estimate(values)} against {against}, p = {test.p:.2g}",
-        bool(test),
-    )
+    measured = f"{estimate(values)} against {against}; difference {test.difference.mean:+.2g}, p = {test.p:.2g}"
+    return Claim(claim, f"{name} < {other} ({RELIABLY})", measured, bool(test))
 
 
 def near(claim: str, found: Mapping[str, Estimate], value: float, tolerance: float) -> Claim:

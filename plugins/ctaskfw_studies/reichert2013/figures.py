@@ -1,6 +1,7 @@
 """The study's figures."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ctaskfw import Results, estimate, plots
@@ -49,26 +50,14 @@ def hallucinations(results: Results) -> Figure:
 
 def mechanisms(results: Results) -> Figure:
     titles = [
-        "The negative phase",
-        "Adaptation",
+        *(f"The negative phase, on {task}" for task in study.PICTURE_SETS),
         *(f"Receptive fields, {name}" for name in study.FIELDS),
+        "Adaptation",
     ]
-    whole, (phases, modes, *fields) = plots.panels(titles, 2, (4.6, 3.3))
-    for colour, (name, spec) in enumerate(study.PHASES.items()):
-        chances = np.mean(results.arrays("probabilities", spec, study.BARS), axis=0)
-        phases.plot(
-            range(1, len(chances) + 1), np.cumsum(chances), color=plots.COLOURS[colour], label=name
-        )
-    phases.axvspan(0.9, 14.5, color="#eeeeee", label="the 14 pictures in the data")
-    phases.set(
-        xscale="log",
-        xlabel="the 512 pictures: the data's first, then by probability",
-        ylabel="cumulative probability",
-        xlim=(0.9, 512),
-        ylim=(0, 1.03),
-    )
-    phases.xaxis.set_major_formatter("{x:g}")
-    phases.legend(loc="center right")
+    whole, panels = plots.panels(titles, 2, (4.6, 3))
+    fields, modes = panels[2:4], panels[4]
+    for axes, task in zip(panels, study.PICTURE_SETS, strict=False):
+        _unlearning(axes, results, task)
     for colour, name in enumerate(("adapting", "plain")):
         visits = np.array(results.arrays(f"visits {name}", study.SAMPLED, study.BARS)).T[::10]
         on_modes = results.mean(f"on_modes[{name}]", study.SAMPLED, study.BARS).mean
@@ -80,7 +69,7 @@ def mechanisms(results: Results) -> Figure:
             colour,
         )
     modes.set(xlabel="Gibbs steps", ylabel="modes visited, of 14", ylim=(0, 14.5))
-    modes.legend(loc="lower right")
+    modes.legend(loc="center right")
     for axes, spec in zip(fields, study.FIELDS.values(), strict=True):
         plots.images(
             axes, results.arrays("receptive fields", spec, study.SMALL_SHAPES)[0], 8, signed=True
@@ -89,3 +78,15 @@ def mechanisms(results: Results) -> Figure:
             f"the 48 strongest; radius {results.mean('field_radius', spec, study.SMALL_SHAPES)} pixels"
         )
     return whole
+
+
+def _unlearning(axes: Axes, results: Results, task: str) -> None:
+    for colour, (name, spec) in zip(plots.COLOURS, study.PHASES.items(), strict=False):
+        supported, others = (np.mean(results.arrays(each, spec, task), axis=0) for each in ("in the data", "not in the data"))
+        chances = np.r_[supported, others]
+        axes.step(range(1, len(chances) + 1), np.cumsum(chances), where="post", color=colour, label=name)
+    axes.axvspan(0.9, len(supported) + 0.5, color="#eeeeee", label=f"the {len(supported)} pictures in the data")
+    axes.set(xscale="log", xlim=(0.9, len(chances)), ylim=(-0.03, 1.03), ylabel="cumulative probability")
+    axes.set_xlabel("all pictures: the data's first, each by probability")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.legend(loc="center right")

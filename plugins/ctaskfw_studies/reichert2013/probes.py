@@ -38,8 +38,11 @@ class Support:
         everything = all_states(data.shape[1]).astype(float)
         chances = np.exp(learner.log_likelihood(record.state, everything, record.rng())[0])
         in_data = (everything[:, None] == data).all(axis=2).any(axis=1)
-        ordered = np.r_[np.sort(chances[in_data])[::-1], np.sort(chances[~in_data])[::-1]]
-        return {"unsupported": chances[~in_data].sum(), "probabilities": ordered}
+        return {
+            "unsupported": chances[~in_data].sum(),
+            "in the data": np.sort(chances[in_data])[::-1],
+            "not in the data": np.sort(chances[~in_data])[::-1],
+        }
 
 
 @attrs.frozen

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 BARS, SMALL_SHAPES, SHAPES = "bars-and-stripes", "shapes:size=12", "shapes:size=20"
+PICTURE_SETS = "shifting-bar", BARS
 _BM = "bm:hidden=5:epochs=1000:rate=0.1"
 PHASES = {"both phases": f"{_BM}:unlearning=1", "positive phase alone": f"{_BM}:unlearning=0"}
 SAMPLED = "rbm:hidden=16:epochs=20000:sampler=pcd:steps=5:rate=0.05:visible_bias=0:decay=0"
@@ -34,7 +35,7 @@ class Reichert2013:
 
     def matrices(self) -> Iterator[Matrix]:
         yield Matrix(SHAPES, DEEP, Hallucination)
-        yield Matrix(BARS, list(PHASES.values()), Support)
+        yield Matrix(PICTURE_SETS, list(PHASES.values()), [Support, "log-likelihood"])
         yield Matrix(BARS, SAMPLED, ModeVisits)
         yield Matrix(SMALL_SHAPES, list(FIELDS.values()), "receptive-fields")
 
@@ -42,14 +43,12 @@ class Reichert2013:
         def deep(metric: str, condition: str) -> tuple[str, Array]:
             return condition, results.values(f"{metric}[{condition}]", DEEP, SHAPES)
 
-        both, positive = (
-            (name, results.values("unsupported", spec, BARS)) for name, spec in PHASES.items()
-        )
-        yield lower(
-            "The negative phase removes probability from patterns that the data do not support.",
-            both,
-            positive,
-        )
+        for task in PICTURE_SETS:
+            both, positive = ((name, results.values("unsupported", spec, task)) for name, spec in PHASES.items())
+            text = f"On {task}, the negative phase removes probability from patterns that the data do not support."
+            yield lower(text, both, positive)
+            both, positive = ((name, results.values("log_likelihood", spec, task)) for name, spec in PHASES.items())
+            yield lower(f"On {task}, the data are likelier with the negative phase (log-likelihood).", positive, both)
         plain, adapting = (
             (name, results.values(f"modes[{name}]", SAMPLED, BARS))
             for name in ("plain", "adapting")
