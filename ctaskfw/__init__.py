@@ -1,31 +1,98 @@
 """Can this model learn this task, and does it generalise as people do?"""
 
-from ctaskfw.api import load, report, reproduce, run, train
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from ctaskfw.contracts import Evaluator, Learner, Task
-from ctaskfw.describe import available, show
 from ctaskfw.errors import Diverged, Skip, UsageError
 from ctaskfw.experiment import Experiment, Item, Phase, Symmetry
-from ctaskfw.fitting.curves import fit_curves
-from ctaskfw.fitting.fits import Fits
-from ctaskfw.fitting.recovery import recover, simulate_subjects
-from ctaskfw.fitting.subjects import fit
 from ctaskfw.hooks import hookimpl
 from ctaskfw.label import Label
 from ctaskfw.matrix import Matrix
 from ctaskfw.parameters import param
 from ctaskfw.record import Record
+from ctaskfw.registry import available
 from ctaskfw.results import Results
-from ctaskfw.scaffold import new
 from ctaskfw.statistics import Comparison, Estimate, estimate, paired
 from ctaskfw.study import Claim, Study
 from ctaskfw.symmetry import with_symmetries
 from ctaskfw.taskfile import FileTask
 from ctaskfw.trials import Array, Rng, Space, Trials
 
+if TYPE_CHECKING:
+    from ctaskfw.api import load, report, reproduce, run, train
+    from ctaskfw.describe import show
+    from ctaskfw.fitting.curves import fit_curves
+    from ctaskfw.fitting.fits import Fits
+    from ctaskfw.fitting.recovery import recover, simulate_subjects
+    from ctaskfw.fitting.subjects import fit
+    from ctaskfw.scaffold import new
+else:
+    # Loaded on first use, so that plugins, workers and `ctaskfw list` start sooner.
+    _MODULES = {
+        "load": "api",
+        "report": "api",
+        "reproduce": "api",
+        "run": "api",
+        "train": "api",
+        "show": "describe",
+        "fit_curves": "fitting.curves",
+        "Fits": "fitting.fits",
+        "recover": "fitting.recovery",
+        "simulate_subjects": "fitting.recovery",
+        "fit": "fitting.subjects",
+        "new": "scaffold",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'ctaskfw' has no attribute '{name}'")
+        return getattr(import_module(f"ctaskfw.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
 __all__ = [
-    "Array", "Claim", "Comparison", "Diverged", "Estimate", "Evaluator", "Experiment", "FileTask",
-    "Fits", "Item", "Label", "Learner", "Matrix", "Phase", "Record", "Results", "Rng", "Skip", "Space",
-    "Study", "Symmetry", "Task", "Trials", "UsageError", "available", "estimate", "fit", "fit_curves",
-    "hookimpl", "load", "new", "paired", "param", "recover", "report", "reproduce", "run", "show",
-    "simulate_subjects", "train", "with_symmetries",
-]  # fmt: skip
+    "Array",
+    "Claim",
+    "Comparison",
+    "Diverged",
+    "Estimate",
+    "Evaluator",
+    "Experiment",
+    "FileTask",
+    "Fits",
+    "Item",
+    "Label",
+    "Learner",
+    "Matrix",
+    "Phase",
+    "Record",
+    "Results",
+    "Rng",
+    "Skip",
+    "Space",
+    "Study",
+    "Symmetry",
+    "Task",
+    "Trials",
+    "UsageError",
+    "available",
+    "estimate",
+    "fit",
+    "fit_curves",
+    "hookimpl",
+    "load",
+    "new",
+    "paired",
+    "param",
+    "recover",
+    "report",
+    "reproduce",
+    "run",
+    "show",
+    "simulate_subjects",
+    "train",
+    "with_symmetries",
+]

@@ -1,6 +1,5 @@
 """The Python API. The command line is a thin layer on it."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +13,7 @@ from ctaskfw.folder import open_folder
 from ctaskfw.plan import Planner
 from ctaskfw.randomness import Streams
 from ctaskfw.record import Record
-from ctaskfw.registry import Registry
+from ctaskfw.registry import Files, Registry
 from ctaskfw.results import Results
 from ctaskfw.runner import run_matrices
 from ctaskfw.simulation import simulate
@@ -22,12 +21,6 @@ from ctaskfw.store import FILE, Store, open_store
 
 if TYPE_CHECKING:
     from ctaskfw.fitting.fits import Fits
-
-Files = str | Path | Iterable[str | Path]
-
-
-def files(plugins: Files) -> list[str | Path]:
-    return [plugins] if isinstance(plugins, str | Path) else list(plugins)
 
 
 def run(
@@ -53,7 +46,7 @@ def run(
     file = ExperimentFile.read(experiment) if experiment else ExperimentFile()
     given = {"tasks": tasks, "learners": learners, "evaluators": evaluators}
     overrides = {key: value for key, value in given.items() if value is not None}
-    registry = Registry([*file.plugins, *files(plugins)])
+    registry = Registry(file.plugins, plugins)
     return run_matrices(
         [attrs.evolve(matrix, **overrides) for matrix in file.matrices],
         registry,
@@ -77,7 +70,7 @@ def reproduce(
     scheduler: Any = None,
 ) -> Results:
     """Run a study. Its verdicts are in `results.claims`."""
-    registry = Registry(files(plugins))
+    registry = Registry(plugins)
     chosen = choose_one("study", study, registry)
     return run_matrices(
         list(chosen.plugin.matrices()),
@@ -93,7 +86,7 @@ def reproduce(
 
 def train(task: Any, learner: Any, *, run: int = 0, seed: int = 0, plugins: Files = ()) -> Record:
     """One run of a matrix, in this process, to look at the trained learner."""
-    registry = Registry(files(plugins))
+    registry = Registry(plugins)
     plan = Planner(choose_one("task", task, registry).plugin).plan(Streams(seed, run))
     return simulate(choose_one("learner", learner, registry).plugin, [plan])[0][-1]
 

@@ -37,7 +37,7 @@ def _as_spec(wanted: Any) -> Any:
 
 def choose(kind: Kind, wanted: Any, registry: Registry) -> list[Choice]:
     """The plugins that SPECs, tables, classes or instances stand for, with sweeps expanded."""
-    choices = []
+    choices: list[Choice] = []
     for each in several(wanted):
         if isinstance(each, Spec):
             choices += _from_spec(kind, each, registry)

@@ -11,7 +11,7 @@ import click
 
 import ctaskfw
 from ctaskfw.errors import UsageError
-from ctaskfw.scaffold import example_run
+from ctaskfw.workers import spare_the_collector
 
 _INTERRUPTED = 130
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -19,6 +19,7 @@ Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        spare_the_collector()
         warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
         try:
             return super().invoke(ctx)
@@ -108,9 +109,8 @@ def list_(as_json: bool, plugins: tuple[str, ...]) -> None:
     for kind, offers in available.items():
         click.echo(kind.capitalize())
         for offer in offers:
-            click.echo(
-                f"  {offer['name']:{width}}  {textwrap.shorten(offer['summary'], 96 - width, placeholder='…')}"
-            )
+            summary = textwrap.shorten(offer["summary"], 96 - width, placeholder="…")
+            click.echo(f"  {offer['name']:{width}}  {summary}")
     if problems:
         click.echo("\n  ".join(["Problems", *problems]))
 
@@ -175,6 +175,8 @@ def check(names: tuple[str, ...], plugins: tuple[str, ...]) -> None:
 @click.argument("name")
 def new(kind: str, name: str) -> None:
     """Write ./NAME, a package with a working plugin to edit."""
+    from ctaskfw.scaffold import example_run
+
     folder = ctaskfw.new(kind, name)
     steps = f"pip install -e ./{folder}", f"ctaskfw check {name}", example_run(kind, name)
     click.echo("\n  ".join([f"Wrote ./{folder}. Next:", *steps]))

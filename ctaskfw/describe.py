@@ -1,4 +1,4 @@
-"""What `list` and `show` say."""
+"""What `show` says."""
 
 import inspect
 import textwrap
@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from ctaskfw import abilities
-from ctaskfw.api import Files, files
 from ctaskfw.choice import Choice, choose_any
 from ctaskfw.parameters import parameters, spell
 from ctaskfw.plan import Planner
 from ctaskfw.randomness import Streams
-from ctaskfw.registry import PLURALS, Registry
+from ctaskfw.registry import Files, Registry
 from ctaskfw.tables import aligned
 
 _MOST_ITEMS = 64
@@ -24,23 +23,9 @@ _ABILITIES = {
 }
 
 
-def available(plugins: Files = ()) -> dict[str, Any]:
-    """Every plugin by kind, and under "problems" what failed to load and why."""
-    registry = Registry(files(plugins))
-    listed = {
-        plural: [
-            {"name": offer.name, "summary": offer.summary, "package": offer.package}
-            for offer in registry.offers
-            if offer.kind == kind
-        ]
-        for kind, plural in PLURALS.items()
-    }
-    return listed | {"problems": registry.problems}
-
-
 def show(spec: Any, plugins: Files = ()) -> str:
     """A plugin's description and parameters and, for a task, the items of its first run."""
-    chosen = choose_any(spec, Registry(files(plugins)))
+    chosen = choose_any(spec, Registry(plugins))
     return "\n\n".join(part for kind, choice in chosen for part in _parts(kind, choice) if part)
 
 

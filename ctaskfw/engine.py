@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import attrs
@@ -15,23 +15,34 @@ from ctaskfw.errors import Skip, explain
 from ctaskfw.executors import Executor
 from ctaskfw.progress import progress_bar
 from ctaskfw.provenance import Code, digest
-from ctaskfw.scores import Scores, Stop
+from ctaskfw.scores import Found, Scores, Stop
 from ctaskfw.store import Store
 from ctaskfw.trials import Array
-from ctaskfw.workers import Crashed
 
-Compute = Callable[[Sequence[str], range], Mapping[str, Scores | Stop]]
+Compute = Callable[[range], Mapping[str, Scores | Stop]]
 _PIECE_SECONDS = 0.25
 _MOST_RUNS = 2048
 
 
 @attrs.frozen(eq=False)
 class Work:
-    """`compute(keys, runs)` gives the scores under any of `keys`, which share some labour."""
+    """`only(keys)` gives the function that computes runs for any of `keys`, which share labour."""
 
     keys: tuple[str, ...]
-    compute: Compute
+    only: Callable[[Sequence[str]], Compute]
     code: Code
+
+    @classmethod
+    def single(cls, key: str, compute: Callable[[int], Found], code: Code) -> "Work":
+        """From a function that gives one run's numbers."""
+        return cls((key,), lambda _: partial(_each_run, key, compute), code)
+
+
+def _each_run(key: str, compute: Callable[[int], Found], runs: range) -> dict[str, Scores | Stop]:
+    try:
+        return {key: Scores.of(runs.start, list(map(compute, runs)))}
+    except (Exception, SystemExit) as error:
+        return {key: stop_for(error)}
 
 
 def key_for(executor: Executor, *parts: Any) -> str:
@@ -43,25 +54,27 @@ def stop_for(error: BaseException) -> Stop:
     return Stop("skipped" if isinstance(error, Skip) else "failed", explain(error))
 
 
-@attrs.define(eq=False, slots=False)
+@attrs.define(eq=False)
 class _Progress:
-    """`missing` is keys × runs. After a crash the keys go `alone`, to find the one to blame."""
+    """`missing` is keys × runs. After a mishap the keys go `alone`, to find the one to blame."""
 
     work: Work
     missing: Array
     size: int = 1
     alone: bool = False
+    pickled: tuple[Sequence[str], bytes] = (), b""
 
-    @cached_property
-    def payload(self) -> bytes:
+    def payload(self, keys: Sequence[str]) -> bytes:
         import cloudpickle
 
-        return bytes(cloudpickle.dumps(partial(_timed, self.work.compute)))
+        if self.pickled[0] != keys:
+            self.pickled = keys, cloudpickle.dumps(partial(_timed, self.work.only(keys)))
+        return self.pickled[1]
 
     def take(self) -> "_Piece":
         first = int(self.missing.any(axis=0).argmax())
         rows = np.flatnonzero(self.missing[:, first])[: 1 if self.alone else None]
-        alike = self.missing[rows, first : first + min(self.size, _MOST_RUNS)].all(axis=0)
+        alike: Any = self.missing[rows, first : first + min(self.size, _MOST_RUNS)].all(axis=0)
         runs = range(first, first + (len(alike) if alike.all() else int(alike.argmin())))
         self.missing[rows, runs.start : runs.stop] = False
         return _Piece(self, rows, runs, self.alone)
@@ -79,9 +92,9 @@ class _Piece:
         return [self.of.work.keys[row] for row in self.rows]
 
 
-def _timed(compute: Compute, keys: Sequence[str], runs: range) -> tuple[Any, float]:
+def _timed(compute: Compute, runs: range) -> tuple[Any, float]:
     start = time.perf_counter()
-    return compute(keys, runs), time.perf_counter() - start
+    return compute(runs), time.perf_counter() - start
 
 
 @attrs.define
@@ -136,8 +149,8 @@ class Engine:
         future: Future[Any] = Future()
         try:
             if self.executor.submit:
-                return self.executor.submit(piece.of.payload, work.code, piece.keys, piece.runs)
-            future.set_result(_timed(work.compute, piece.keys, piece.runs))
+                return self.executor.submit(piece.of.payload(piece.keys), work.code, piece.runs)
+            future.set_result(_timed(work.only(piece.keys), piece.runs))
         except Exception as error:
             future.set_exception(error)
         return future
@@ -148,11 +161,8 @@ class Engine:
         try:
             outcomes, seconds = future.result()
         except Exception as error:
-            lost = isinstance(error, Crashed) or type(error).__name__ in (
-                "KilledWorker",
-                "CancelledError",
-            )
-            if lost and not piece.alone:
+            # The worker may have been killed from outside, or one key may have spoilt it for all.
+            if not piece.alone:
                 self._retry(piece)
                 return
             outcomes, seconds = dict.fromkeys(piece.keys, stop_for(error)), _PIECE_SECONDS

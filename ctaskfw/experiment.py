@@ -9,6 +9,7 @@ import numpy as np
 
 from ctaskfw import limits
 from ctaskfw.errors import UsageError, unknown
+from ctaskfw.parameters import as_tuple
 from ctaskfw.trials import Array, read_only
 
 Level: TypeAlias = str | int | float | tuple[str | int, ...]
@@ -65,8 +66,8 @@ class Phase:
 class Symmetry:
     """Item i becomes item `items[i]`, while response k becomes response `responses[k]`."""
 
-    items: tuple[int, ...] = attrs.field(converter=tuple)
-    responses: tuple[int, ...] = attrs.field(converter=tuple)
+    items: tuple[int, ...] = attrs.field(converter=as_tuple)
+    responses: tuple[int, ...] = attrs.field(converter=as_tuple)
 
     def then(self, other: "Symmetry") -> "Symmetry":
         return Symmetry(
@@ -91,9 +92,9 @@ class Experiment:
     people's scores under our metrics' names. `notes` are shown with the task and its results.
     """
 
-    items: tuple[Item, ...] = attrs.field(converter=tuple)
-    phases: tuple[Phase, ...] = attrs.field(default=(Phase(),), converter=tuple)
-    symmetries: tuple[Symmetry, ...] = attrs.field(default=(), converter=tuple)
+    items: tuple[Item, ...] = attrs.field(converter=as_tuple)
+    phases: tuple[Phase, ...] = attrs.field(default=(Phase(),), converter=as_tuple)
+    symmetries: tuple[Symmetry, ...] = attrs.field(default=(), converter=as_tuple)
     human: Mapping[str, float] = attrs.field(factory=dict)
     image: tuple[int, int] | None = None
     notes: tuple[str, ...] = ()

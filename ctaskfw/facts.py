@@ -7,6 +7,7 @@ import attrs
 
 from ctaskfw.contracts import Task
 from ctaskfw.errors import UsageError
+from ctaskfw.parameters import as_tuple
 from ctaskfw.plan import Planner
 from ctaskfw.provenance import digest
 from ctaskfw.randomness import Streams
@@ -25,10 +26,10 @@ class TaskFacts:
     trials: int = 0
     replayable: int = 0
     human: Mapping[str, float] = attrs.field(factory=dict)
-    notes: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+    notes: tuple[str, ...] = attrs.field(default=(), converter=as_tuple)
     members: int = 0
     sets: int = 0
-    first_member: tuple[int, ...] = attrs.field(default=(), converter=tuple)
+    first_member: tuple[int, ...] = attrs.field(default=(), converter=as_tuple)
 
     @classmethod
     def of(cls, task: Task, seed: int) -> "TaskFacts":

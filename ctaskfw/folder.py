@@ -41,7 +41,8 @@ class Folder:
             draft.replace(self.path / name)
         except OSError as error:
             raise UsageError(
-                f"Cannot write {self.path / name}: {error.strerror}. Finished work is kept; run again when that is mended."
+                f"Cannot write {self.path / name}: {error.strerror}. Finished work is kept; "
+                "run again when that is mended."
             ) from error
         finally:
             draft.unlink(missing_ok=True)

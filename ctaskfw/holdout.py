@@ -1,4 +1,4 @@
-"""Hold-outs: named items, `any-3`, `like-A1+B1` (a symmetry class) and `classes-3` (all of them)."""
+"""Hold-outs: names, `any-3`, `like-A1+B1` (a symmetry class) and `classes-3` (every class)."""
 
 import re
 from functools import cached_property

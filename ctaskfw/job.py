@@ -1,6 +1,7 @@
 """What a worker does for a matrix: runs of one task, through learners, to evaluators' scores."""
 
 from collections.abc import Mapping, Sequence
+from math import isfinite
 from typing import Any
 
 import attrs
@@ -11,26 +12,41 @@ from ctaskfw.engine import stop_for
 from ctaskfw.plan import Plan, Planner
 from ctaskfw.randomness import Streams
 from ctaskfw.record import Record
-from ctaskfw.scores import Column, Scores, Stop
+from ctaskfw.scores import Found, Scores, Stop
 from ctaskfw.simulation import History, simulate
 from ctaskfw.trials import Array
 
 _RUNS_AT_ONCE = 12
 _TRIALS_AT_ONCE = 2_000_000
-Found = dict[Column, float | Array]
+
+
+@attrs.frozen(eq=False)
+class Part:
+    """A learner with its evaluators, by key. It may build on the learner of an earlier part."""
+
+    learner: Learner[Any]
+    evaluators: Mapping[str, Evaluator]
+    base: "Part | None" = None
 
 
 @attrs.frozen(eq=False)
 class Job:
-    """`cells` pairs each learner with its evaluators, by key. Any learner after the first builds
-    on the first."""
+    """The parts share each run's trials."""
 
     task: Task
     seed: int
-    cells: Sequence[tuple[Learner[Any], Mapping[str, Evaluator]]]
+    parts: Sequence[Part]
 
-    def __call__(self, keys: Sequence[str], runs: range) -> dict[str, Scores | Stop]:
-        found: dict[str, list[Found]] = {key: [] for key in keys}
+    def only(self, keys: Sequence[str]) -> "Job":
+        """The job without the other keys, and without the plugins that only they need."""
+        kept: dict[Part | None, Part] = {}
+        for part in self.parts:
+            if evaluators := {key: each for key, each in part.evaluators.items() if key in keys}:
+                kept[part] = Part(part.learner, evaluators, kept.get(part.base))
+        return attrs.evolve(self, parts=list(kept.values()))
+
+    def __call__(self, runs: range) -> dict[str, Scores | Stop]:
+        found: dict[str, list[Found]] = {key: [] for part in self.parts for key in part.evaluators}
         stops: dict[str, Stop] = {}
         planner, plans = Planner(self.task), []
         for run in runs:
@@ -39,25 +55,25 @@ class Job:
             if len(plans) == _RUNS_AT_ONCE or trials > _TRIALS_AT_ONCE or run == runs[-1]:
                 self._score(plans, found, stops)
                 plans = []
-        return {key: stops.get(key) or Scores.of(runs.start, found[key]) for key in keys}
+        return {key: stops.get(key) or Scores.of(runs.start, found[key]) for key in found}
 
     def _score(
         self, plans: list[Plan], found: dict[str, list[Found]], stops: dict[str, Stop]
     ) -> None:
-        bases: Sequence[History] = ()
-        for learner, evaluators in self.cells:
-            if not (keys := [key for key in evaluators if key in found and key not in stops]):
+        bases: dict[Part | None, Sequence[History]] = {part.base: () for part in self.parts}
+        for part in self.parts:
+            if not (keys := [key for key in part.evaluators if key not in stops]):
                 continue
             try:
-                histories = simulate(learner, plans, bases)
+                histories = simulate(part.learner, plans, bases[part.base])
             except (Exception, SystemExit) as error:
                 stops |= dict.fromkeys(keys, stop_for(error))
                 continue
-            if learner is self.cells[0][0]:
-                bases = histories
+            if part in bases:
+                bases[part] = histories
             for key in keys:
                 try:
-                    found[key] += [_phases(evaluators[key], history) for history in histories]
+                    found[key] += [_phases(part.evaluators[key], history) for history in histories]
                 except (Exception, SystemExit) as error:
                     stops[key] = stop_for(error)
 
@@ -77,7 +93,10 @@ def evaluate(evaluator: Evaluator, record: Record) -> dict[str, float | Array]:
         raise ValueError("evaluate must return a dict of numbers by name")
     found: dict[str, float | Array] = {}
     for name, value in output.items():
-        found[name] = np.array(value, float) if np.ndim(value) else float(value)
-        if not np.isfinite(found[name]).all():
+        if isinstance(value, float) or not np.ndim(value):
+            finite = isfinite(found.setdefault(name, float(value)))
+        else:
+            finite = bool(np.isfinite(found.setdefault(name, np.array(value, float))).all())
+        if not finite:
             raise ValueError(f"the metric '{name}' is not finite: {value}")
     return found

@@ -6,8 +6,12 @@ from typing import Any
 import attrs
 
 from ctaskfw.errors import UsageError, listing, unknown
-from ctaskfw.parameters import literal, parameters, spell, values
+from ctaskfw.parameters import as_tuple, literal, parameters, spell, values
 from ctaskfw.spec import Spec
+
+
+def _as_pairs(pairs: Iterable[Sequence[str]]) -> tuple[tuple[str, str], ...]:
+    return tuple((key, value) for key, value in pairs)
 
 
 @attrs.frozen(cache_hash=True)
@@ -16,11 +20,9 @@ class Label:
     that differ from their defaults. `source` is what finds the plugin again."""
 
     name: str
-    values: tuple[tuple[str, str], ...] = attrs.field(
-        converter=lambda pairs: tuple(map(tuple, pairs))
-    )
-    given: tuple[str, ...] = attrs.field(converter=tuple, eq=False)
-    changed: tuple[str, ...] = attrs.field(converter=tuple, eq=False)
+    values: tuple[tuple[str, str], ...] = attrs.field(converter=_as_pairs)
+    given: tuple[str, ...] = attrs.field(converter=as_tuple, eq=False)
+    changed: tuple[str, ...] = attrs.field(converter=as_tuple, eq=False)
     source: str = attrs.field(eq=False)
     cite: str = attrs.field(eq=False)
 

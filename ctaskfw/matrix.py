@@ -66,7 +66,8 @@ def distinct(
         if first.plugin is not choice.plugin and not _same(first.plugin, choice.plugin):
             raise UsageError(
                 f"Two different {kind}s are both called '{choice.label}', so their results could "
-                "not be told apart. Give their classes different names, or their parameters plain values."
+                "not be told apart. Give their classes different names, "
+                "or their parameters plain values."
             )
         kept.append(first)
     return list(dict.fromkeys(kept))

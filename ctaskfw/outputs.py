@@ -2,7 +2,10 @@
 
 import io
 import re
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 import attrs
@@ -18,6 +21,16 @@ if TYPE_CHECKING:
 
 REPORT, MANIFEST, CLAIMS = "report.html", "manifest.toml", "claims.csv"
 MATRIX_FILES = "scores.csv", "summary.csv", MANIFEST, REPORT
+
+
+@contextmanager
+def loading_meanwhile(folder: Folder | None) -> Iterator[None]:
+    """Import what the report needs while the workers work, and not after."""
+    modules = ["scipy.special", "ctaskfw.gallery", "ctaskfw.page"] if folder else []
+    thread = threading.Thread(target=lambda: list(map(import_module, modules)), daemon=True)
+    thread.start()
+    yield
+    thread.join()
 
 
 def write_matrix(results: Results, folder: Folder) -> None:
@@ -42,7 +55,7 @@ def _write_figures(figures: Mapping[str, "Figure"], folder: Folder) -> dict[str,
     """Save each as PNG and PDF, and return the PNGs."""
     from ctaskfw import plots
 
-    pictures = {}
+    pictures: dict[str, bytes] = {}
     for name, figure in figures.items():
         stem = re.sub(r"[^\w-]+", "-", name).strip("-")[:100] or "figure"
         for suffix in "png", "pdf":

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from numbers import Integral, Real
 from typing import Any, Literal
@@ -58,8 +58,12 @@ class Parameter:
             raise unknown(self.name, str(value), self.choices)
         if self.kind not in (int, float):
             return
-        wanted = Integral if self.kind is int else Real
-        if not isinstance(value, wanted) or isinstance(value, bool) or not abs(value) < math.inf:
+        wanted: Any = Integral if self.kind is int else Real
+        if (
+            not isinstance(value, wanted)
+            or isinstance(value, bool)
+            or not -math.inf < value < math.inf
+        ):
             number = "a whole number" if self.kind is int else "a finite number"
             raise UsageError(f"'{self.name}' must be {number}, not '{value}'.")
         if not low <= float(value) <= high:
@@ -112,12 +116,16 @@ def param(
 
 
 def _validate(plugin: object, field: "attrs.Attribute[Any]", value: Any) -> None:
-    parameters(type(plugin))[field.alias].check(value)
+    parameters(type(plugin))[field.name.lstrip("_")].check(value)
+
+
+def parameters(plugin: Any) -> dict[str, Parameter]:
+    """A plugin class's parameters, by name."""
+    return _parameters(plugin)
 
 
 @cache
-def parameters(plugin: type) -> dict[str, Parameter]:
-    """A plugin class's parameters, by name."""
+def _parameters(plugin: type) -> dict[str, Parameter]:
     if not attrs.has(plugin) or ("__attrs_attrs__" not in vars(plugin) and _adds_fields(plugin)):
         raise UsageError(f"{plugin.__name__} must be an attrs class: put @attrs.frozen above it.")
     fields = sorted(attrs.fields(plugin), key=lambda field: field.inherited)
@@ -137,7 +145,7 @@ def _describe(field: "attrs.Attribute[Any]") -> Parameter:
     words = re.findall(r"\w+", str(field.type))
     named = next((_KINDS[word] for word in words if word in _KINDS), None)
     kind = named or _KINDS.get(type(default).__name__, object)
-    return Parameter(field.alias, default, kind, **field.metadata.get("ctaskfw", {}))
+    return Parameter(str(field.alias), default, kind, **field.metadata.get("ctaskfw", {}))
 
 
 def rates(plugin: type) -> list[str]:
@@ -156,6 +164,11 @@ def values(plugin: Any) -> dict[str, Any]:
     for name, parameter in parameters(type(plugin)).items():
         found |= stored[name] if parameter.kind is dict else {name: stored[name]}
     return found
+
+
+def as_tuple(things: Iterable[Any]) -> tuple[Any, ...]:
+    """`tuple` as a converter of fields, which type checkers cannot follow."""
+    return tuple(things)
 
 
 def names(value: str | Sequence[str]) -> tuple[str, ...]:

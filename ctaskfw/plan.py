@@ -129,7 +129,7 @@ def _lesson(layout: Layout, phase: Phase, counts: Array, repetitions: int, rng: 
     items = read_only(listed[order].ravel())
 
     probabilities = layout.experiment.probabilities
-    if np.isin(probabilities, (0, 1)).all():
+    if not (probabilities % 1).any():
         answers = layout.experiment.answers.clip(0)[items]
     else:
         # An item's copies take evenly spaced quantiles, so each pass has its outcomes in the

@@ -18,9 +18,20 @@ from ctaskfw.statistics import Estimate
 from ctaskfw.trials import Array
 
 __all__ = [
-    "COLOURS", "bars", "cells_with", "chance", "figure", "images", "legend", "line", "mark", "panels",
-    "style", "ticks", "wrapped",
-]  # fmt: skip
+    "COLOURS",
+    "bars",
+    "cells_with",
+    "chance",
+    "figure",
+    "images",
+    "legend",
+    "line",
+    "mark",
+    "panels",
+    "style",
+    "ticks",
+    "wrapped",
+]
 
 # Okabe and Ito's palette, which readers with any colour vision can tell apart.
 COLOURS = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#333333", "#B8AC1F"
@@ -185,7 +196,7 @@ def chance(axes: Axes, value: float | None) -> None:
 
 def legend(whole: Figure) -> None:
     """One legend under the figure, for all its panels."""
-    handles = {}
+    handles: dict[str, Any] = {}
     for axes in whole.axes:
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
             handles.setdefault(wrapped(label, 60), handle)
@@ -193,9 +204,8 @@ def legend(whole: Figure) -> None:
         columns = max(1, int(13 * whole.get_figwidth() / (max(map(len, handles)) + 8)))
         rows = ceil(len(handles) / columns)
         whole.set_figheight(whole.get_figheight() + 0.18 * (rows - 1))
-        whole.legend(
-            handles.values(), handles, loc="outside lower center", ncols=ceil(len(handles) / rows)
-        )
+        below: Any = "outside lower center"
+        whole.legend(handles.values(), handles, loc=below, ncols=ceil(len(handles) / rows))
 
 
 def images(axes: Axes, pictures: Array, columns: int, signed: bool = False) -> None:

@@ -16,6 +16,7 @@ from ctaskfw.errors import UsageError, explain, unknown
 from ctaskfw.parameters import parameters
 from ctaskfw.pluginfile import load_file
 
+Files = str | Path | Iterable[str | Path]
 Kind = Literal["task", "learner", "evaluator", "study"]
 PLURALS: dict[Kind, str] = {
     "task": "tasks",
@@ -47,10 +48,13 @@ class Offer:
 class Registry:
     """The installed plugins, and those in `files`."""
 
-    def __init__(self, files: Iterable[str | Path] = ()) -> None:
+    def __init__(self, *files: Files) -> None:
         self.offers: list[Offer] = []
         self.problems: list[str] = []
-        self.files = list(dict.fromkeys(Path(file).resolve() for file in files))
+        listed = (
+            file for each in files for file in ([each] if isinstance(each, str | Path) else each)
+        )
+        self.files = list(dict.fromkeys(Path(file).resolve() for file in listed))
         for point in entry_points(group=hooks.GROUP):
             self._load(point.dist.name if point.dist else point.module, point.load)
         for file in self.files:
@@ -88,7 +92,10 @@ class Registry:
         ]
         if len(packages) < 2:
             return ""
-        return f"The {kind} name '{name}' is taken by both {' and '.join(packages)}. Rename or remove one."
+        return (
+            f"The {kind} name '{name}' is taken by both {' and '.join(packages)}. "
+            "Rename or remove one."
+        )
 
     def _load(self, package: str, load: Callable[[], Any], discover: bool = False) -> None:
         try:
@@ -111,7 +118,8 @@ class Registry:
 
 
 def _ask(module: Any) -> list[tuple[Kind, str, type]]:
-    # A manager for each package keeps one's faults from another, and tells us whose plugin is whose.
+    # A manager for each package keeps one's faults from another, and tells us whose plugin
+    # is whose.
     manager = pluggy.PluginManager(hooks.GROUP)
     manager.add_hookspecs(hooks)
     manager.register(module)
@@ -162,3 +170,17 @@ def require_contract(kind: Kind, cls: Any) -> None:
 def default_name(cls: type) -> str:
     """MyModel is called my-model."""
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", cls.__name__).strip("_").lower()
+
+
+def available(plugins: Files = ()) -> dict[str, Any]:
+    """Every plugin by kind, and under "problems" what failed to load and why."""
+    registry = Registry(plugins)
+    listed = {
+        plural: [
+            {"name": offer.name, "summary": offer.summary, "package": offer.package}
+            for offer in registry.offers
+            if offer.kind == kind
+        ]
+        for kind, plural in PLURALS.items()
+    }
+    return listed | {"problems": registry.problems}

@@ -12,6 +12,7 @@ from ctaskfw import statistics
 from ctaskfw.errors import UsageError, explain, unknown
 from ctaskfw.facts import TaskFacts
 from ctaskfw.label import Label, pick
+from ctaskfw.parameters import as_tuple
 from ctaskfw.scores import Column, Scores, Status, Stop
 from ctaskfw.setting import Setting
 from ctaskfw.statistics import Comparison, Estimate
@@ -40,7 +41,7 @@ class Entry:
     key: str
     status: Status
     reason: str
-    bounded: tuple[str, ...] = attrs.field(converter=tuple)
+    bounded: tuple[str, ...] = attrs.field(converter=as_tuple)
     epochs: int
     scores: Scores | None
 

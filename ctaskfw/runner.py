@@ -1,20 +1,22 @@
 """Running a matrix: cells become work for the engine, and stored scores become results."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from itertools import chain
+from operator import or_
 from pathlib import Path
 from typing import Any
 
 import attrs
 
 from ctaskfw import limits, outputs
-from ctaskfw.abilities import BuildsOn
 from ctaskfw.choice import Choice
 from ctaskfw.engine import Engine, Work, key_for, stop_for
 from ctaskfw.errors import UsageError
 from ctaskfw.executors import Executor, executor
 from ctaskfw.facts import TaskFacts
 from ctaskfw.folder import open_folder
-from ctaskfw.job import Job
+from ctaskfw.job import Job, Part
 from ctaskfw.matrix import Cell, Matrix, cells_of
 from ctaskfw.parameters import Parameter
 from ctaskfw.provenance import Code, Sources, digest
@@ -23,6 +25,7 @@ from ctaskfw.results import Entry, Results
 from ctaskfw.scores import Stop
 from ctaskfw.setting import Setting
 
+_CELLS_TOGETHER = 8
 Keys = dict[tuple[Cell, Choice], str]
 
 
@@ -46,8 +49,14 @@ def run_matrices(
     reserved = [*outputs.MATRIX_FILES, *([outputs.CLAIMS] if study else [])]
     with executor(jobs, scheduler) as where, open_folder(out, reserved) as (store, folder):
         keys = _keys(cells, codes, facts, seed, where)
+        # Cells that go together share their trials, but need enough runs to keep all cores busy.
+        together = _CELLS_TOGETHER if runs >= 8 * max(1, where.cores()) else 1
+        works = list(
+            _works([c for c in cells if c.task not in broken], keys, codes, seed, together)
+        )
         engine = Engine(store, where)
-        engine.complete(_works([c for c in cells if c.task not in broken], keys, codes, seed), runs)
+        with outputs.loading_meanwhile(folder if where.submit else None):
+            engine.complete(works, runs)
 
         entries = []
         for (cell, evaluator), key in keys.items():
@@ -110,31 +119,37 @@ def _keys(
     }
 
 
-def _works(cells: Sequence[Cell], keys: Keys, codes: dict[Choice, Code], seed: int) -> list[Work]:
-    """One for each cell, except that a learner joins the one that it builds on."""
-    learners = dict.fromkeys(cell.learner for cell in cells)
-    by_digest = {digest(learner.plugin): learner for learner in learners}
-    base = {
-        learner: by_digest.get(digest(learner.plugin.base))
-        for learner in learners
-        if isinstance(learner.plugin, BuildsOn)
-    }
-    groups = {(cell.task, cell.learner): [cell] for cell in cells}
+def _works(
+    cells: Sequence[Cell], keys: Keys, codes: dict[Choice, Code], seed: int, size: int
+) -> Iterator[Work]:
+    """About `size` cells of a task go together, and a learner with the one it builds on."""
+    bases = _bases(list(dict.fromkeys(cell.learner for cell in cells)))
+    by_task: dict[Choice, dict[Choice, list[Cell]]] = {}
     for cell in cells:
-        below = base.get(cell.learner)
-        if below and below not in base and (cell.task, below) in groups:
-            groups[cell.task, below] += groups.pop((cell.task, cell.learner))
+        by_task.setdefault(cell.task, {})[cell.learner] = [cell]
+    for task, families in by_task.items():
+        for learner in list(families):
+            if bases.get(learner) in families:
+                families[bases[learner]] += families.pop(learner)
+        listed = list(families.values())
+        for start in range(0, len(listed), size):
+            code, parts = codes[task], dict[Choice | None, Part]()
+            for cell in chain.from_iterable(listed[start : start + size]):
+                evaluators = {keys[cell, each]: each.plugin for each in cell.evaluators}
+                parts[cell.learner] = Part(
+                    cell.learner.plugin, evaluators, parts.get(bases.get(cell.learner))
+                )
+                code = reduce(or_, (codes[each] for each in (cell.learner, *cell.evaluators)), code)
+            job = Job(task.plugin, seed, list(parts.values()))
+            yield Work(tuple(key for part in job.parts for key in part.evaluators), job.only, code)
 
-    works = []
-    for (task, _), group in groups.items():
-        code, parts = codes[task], []
-        for cell in group:
-            parts.append((cell.learner.plugin, {keys[cell, e]: e.plugin for e in cell.evaluators}))
-            for choice in cell.learner, *cell.evaluators:
-                code |= codes[choice]
-        job = Job(task.plugin, seed, parts)
-        works.append(Work(tuple(key for _, evaluators in parts for key in evaluators), job, code))
-    return works
+
+def _bases(learners: list[Choice]) -> dict[Choice, Choice]:
+    plain = {digest(each.plugin): each for each in learners if not hasattr(each.plugin, "learn_on")}
+    wanted = {
+        each: digest(each.plugin.base) for each in learners if hasattr(each.plugin, "learn_on")
+    }
+    return {each: plain[base] for each, base in wanted.items() if base in plain}
 
 
 def _refuse_shared_metrics(entries: list[Entry]) -> list[Entry]:

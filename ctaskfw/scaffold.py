@@ -23,7 +23,8 @@ def new(kind: str, name: str, folder: str | Path = ".") -> Path:
         raise unknown("kind", kind, _KINDS)
     if not NAME.fullmatch(name) or not name[-1].isalnum():
         raise UsageError(
-            f"'{name}' will not do: use letters, digits, - and _, from a letter to a letter or digit."
+            f"'{name}' will not do: use letters, digits, - and _, "
+            "from a letter to a letter or digit."
         )
     if kind in Registry().kinds(name):
         raise UsageError(f"There is already a {kind} called '{name}'. Choose another name.")

@@ -9,6 +9,7 @@ import numpy as np
 from ctaskfw.trials import Array
 
 Column: TypeAlias = tuple[str, str]  # Phase and metric.
+Found: TypeAlias = dict[Column, float | Array]
 Status: TypeAlias = Literal["done", "skipped", "failed"]
 
 
@@ -25,7 +26,7 @@ class Scores:
     arrays: Mapping[tuple[int, str, str], Array] = attrs.field(factory=dict)
 
     @classmethod
-    def of(cls, first: int, runs: Sequence[Mapping[Column, float | Array]]) -> "Scores":
+    def of(cls, first: int, runs: Sequence[Found]) -> "Scores":
         arrays = {
             (run, *column): value
             for run, found in enumerate(runs, first)

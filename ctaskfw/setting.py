@@ -7,6 +7,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 import attrs
 
+from ctaskfw.parameters import as_tuple
 from ctaskfw.provenance import CORE, Code
 from ctaskfw.registry import Registry
 
@@ -15,7 +16,7 @@ from ctaskfw.registry import Registry
 class Setting:
     seed: int
     runs: int
-    plugins: tuple[str, ...] = attrs.field(converter=tuple)
+    plugins: tuple[str, ...] = attrs.field(converter=as_tuple)
     versions: Mapping[str, str]
 
     @classmethod

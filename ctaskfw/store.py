@@ -1,4 +1,4 @@
-"""Finished work in SQLite. Each piece is saved whole or not at all; one process writes at a time."""
+"""Finished work in SQLite. A piece is saved whole or not at all, by one process at a time."""
 
 import io
 import json
@@ -17,7 +17,8 @@ FILE = "results.sqlite"
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"ctfw")
 _SCHEMA = [
-    # A piece holds `count` runs from `first` on. `numbers` is little-endian float64, runs × columns.
+    # A piece holds `count` runs from `first` on. `numbers` is little-endian float64, runs ×
+    # columns.
     """CREATE TABLE pieces (key TEXT, first INTEGER, count INTEGER, columns TEXT, numbers BLOB,
        array_names TEXT, arrays BLOB, PRIMARY KEY (key, first))""",
     "CREATE TABLE descriptions (id INTEGER PRIMARY KEY, description TEXT)",

@@ -146,9 +146,6 @@ def _claims(results: Results) -> Iterator[str]:
 
 
 def as_text(results: Results) -> str:
-    if results.claims:
-        parts = ["\n".join(_claims(results))]
-    else:
-        parts = list(map(str, tables(results)))
+    parts = ["\n".join(_claims(results))] if results.claims else list(map(str, tables(results)))
     parts += ["\n".join(notes(results)), "\n".join(_problems(results)), tally(results)]
     return "\n\n".join(filter(None, parts))

@@ -55,7 +55,8 @@ def read_task(path: Path, numeric: Sequence[str]) -> Experiment:
         if rows and probes[rows[0]] != probes[row]:
             raise sheet.error(
                 row,
-                f"line {sheet.lines[rows[0]]} has the same factors, so both must be trained or both be probes.",
+                f"line {sheet.lines[rows[0]]} has the same factors, "
+                "so both must be trained or both be probes.",
             )
         rows.append(row)
 

@@ -150,9 +150,9 @@ def frame(rows: Rows) -> "DataFrame":
     header, *body = rows
     table = pd.DataFrame(body, columns=list(header))
     for column in table.columns:
-        if column.startswith(("task.", "learner.", "evaluator.")):
-            if all(_is_number(text) for text in table[column].dropna().unique()):
-                table[column] = pd.to_numeric(table[column])
+        is_parameter = column.startswith(("task.", "learner.", "evaluator."))
+        if is_parameter and all(map(_is_number, table[column].dropna().unique())):
+            table[column] = pd.to_numeric(table[column])
     return table
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ctaskfw import limits
 from ctaskfw.errors import UsageError
-from ctaskfw.experiment import Experiment
+from ctaskfw.experiment import Experiment, Item
 from ctaskfw.trials import distinct_rows
 
 
@@ -18,9 +18,7 @@ def well_formed(experiment: Experiment) -> None:
     limits.require(len(experiment.items), limits.ITEMS, "items")
     first = experiment.items[0]
     for item in experiment.items:
-        if item.levels.keys() != first.levels.keys() or np.shape(item.input) != np.shape(
-            first.input
-        ):
+        if item.levels.keys() != first.levels.keys() or _width(item) != _width(first):
             raise UsageError(
                 f"Items '{first.name}' and '{item.name}' have different factors or inputs."
             )
@@ -32,6 +30,10 @@ def well_formed(experiment: Experiment) -> None:
         )
 
 
+def _width(item: Item) -> int:
+    return -1 if item.input is None else len(item.input)
+
+
 def unique_names(experiment: Experiment) -> None:
     for what, names in ("item", experiment.names), ("phase", [p.name for p in experiment.phases]):
         name, count = Counter(names).most_common(1)[0]
@@ -40,7 +42,7 @@ def unique_names(experiment: Experiment) -> None:
 
 
 def valid_probabilities(experiment: Experiment) -> None:
-    for item, trained in zip(experiment.items, experiment.counts.any(axis=0), strict=True):
+    for item, trained in zip(experiment.items, experiment.counts.sum(axis=0), strict=True):
         chances = list(item.outcomes.values())
         if chances and not (min(chances) >= 0 and abs(sum(chances) - 1) < 1e-6):
             raise UsageError(
@@ -59,7 +61,7 @@ def consistent_answers(experiment: Experiment) -> None:
     certain = (experiment.probabilities == 1).any(axis=1)
     for counts in experiment.counts:
         seen: dict[int, int] = {}
-        for item in np.flatnonzero(certain & (counts > 0)):
+        for item in np.flatnonzero(certain & (counts > 0)).tolist():
             twin = seen.setdefault(rows[item], item)
             if experiment.answers[twin] != experiment.answers[item]:
                 raise UsageError(

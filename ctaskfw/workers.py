@@ -5,7 +5,7 @@ one code path for laptop and cluster, with one BLAS thread for each core on both
 """
 
 import atexit
-import multiprocessing
+import gc
 import os
 import pickle
 import signal
@@ -88,6 +88,8 @@ def _child(fresh: bool = False) -> Iterator[Any]:
 
 
 def _start() -> Any:
+    import multiprocessing
+
     from loky import ProcessPoolExecutor
 
     # Dask's workers are daemons, which may not have children. Ours end with their parent.
@@ -102,15 +104,23 @@ def _start() -> Any:
     return child
 
 
+def spare_the_collector() -> None:
+    """For a process that is ours. Looking for garbage while libraries load, and again at exit,
+    took a fifth of a short command."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def _serve(parent: int) -> None:
     def end_with_parent() -> None:
-        while os.getppid() == started_by and (os.name == "nt" or started_by == parent):
+        while os.getppid() == parent:
             time.sleep(0.2)
         os._exit(1)
 
-    started_by = os.getppid()
+    spare_the_collector()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    if os.name == "posix":  # Elsewhere it ends once it has been idle for a while.
+        threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 _digest_at_first_use = cache(provenance.installed)

@@ -8,9 +8,7 @@ import attrs
 import numpy as np
 
 from ctaskfw import prediction
-from ctaskfw.api import Files, files
 from ctaskfw.choice import Choice, choose_one
-from ctaskfw.engine import stop_for
 from ctaskfw.errors import Diverged, UsageError, listing
 from ctaskfw.fitting.data import open_sheet
 from ctaskfw.fitting.fits import Fits
@@ -21,8 +19,8 @@ from ctaskfw.label import Label
 from ctaskfw.parameters import Parameter, parameters
 from ctaskfw.plan import Plan, Planner
 from ctaskfw.randomness import Role, Streams
-from ctaskfw.registry import Registry
-from ctaskfw.scores import Column, Scores, Stop
+from ctaskfw.registry import Files, Registry
+from ctaskfw.scores import Found
 from ctaskfw.sheet import Sheet, fold
 from ctaskfw.simulation import simulate
 from ctaskfw.trials import Array
@@ -67,14 +65,8 @@ class CurveFit:
     curves: Sequence[Curve]
     seed: int
 
-    def __call__(self, keys: Sequence[str], runs: range) -> dict[str, Scores | Stop]:
-        try:
-            with np.errstate(all="ignore"):
-                return {keys[0]: Scores.of(runs.start, [self._search(run) for run in runs])}
-        except (Exception, SystemExit) as error:
-            return {keys[0]: stop_for(error)}
-
-    def _search(self, run: int) -> dict[Column, float | Array]:
+    @np.errstate(all="ignore")
+    def __call__(self, run: int) -> Found:
         from scipy.optimize import least_squares
 
         free, plan = self.free, self.curves[0].plans[0]
@@ -103,7 +95,12 @@ class CurveFit:
                 objective, 1, Streams(self.seed, run)(Role.SEARCH), screened=6 * len(free)
             )
             found = least_squares(
-                residuals, start, bounds=(0, 1), diff_step=1e-4, ftol=1e-5, max_nfev=60
+                residuals,
+                start,
+                bounds=(0, 1),
+                diff_step=[1e-4] * len(free),
+                ftol=1e-5,
+                max_nfev=60,
             )
             best, converged = found.x, found.success
         errors = predicted(free.at(best))
@@ -139,13 +136,13 @@ def fit_curves(
     parameter of the task, such as `type`, sets it. The model's curves are means over `runs`.
     """
     Parameter("runs", 1, int, 1, 100_000).check(runs)
-    fitter = Fitter(Registry(files(plugins)), seed, starts, jobs, scheduler, out)
+    fitter = Fitter(Registry(plugins), seed, starts, jobs, scheduler, out)
     chosen, base = fitter.learners(learners), choose_one("task", task, fitter.registry)
     sheet = open_sheet(data, ["block", "error"])
     varied = [name for name in parameters(type(base.plugin)) if name in sheet]
     rows_of: dict[tuple[Any, ...], list[int]] = {}
-    for row, (_, *cells) in enumerate(zip(sheet.lines, *map(sheet.names, varied), strict=True)):
-        rows_of.setdefault(tuple(cells), []).append(row)
+    for row, (_, *given) in enumerate(zip(sheet.lines, *map(sheet.names, varied), strict=True)):
+        rows_of.setdefault(tuple(given), []).append(row)
     curves, points = [], []
     for cells, rows in rows_of.items():
         label, curve = _curve(
@@ -162,7 +159,8 @@ def fit_curves(
     ]
     method = (
         f"Each learner was fitted to all {len(points)} block means at once, by least squares from "
-        f"{starts} starts. Its curves are its expected error, averaged over {runs} runs of each condition."
+        f"{starts} starts. Its curves are its expected error, "
+        f"averaged over {runs} runs of each condition."
     )
     where = str(Path(data).resolve()) if isinstance(data, str | Path) else sheet.source
     return fitter.run(
@@ -208,7 +206,8 @@ def _curve(
         if block in seen:
             raise sheet.error(
                 row,
-                f"block {block:g} of {label} comes twice. A column for conditions must be named after one of: {listing(declared)}.",
+                f"block {block:g} of {label} comes twice. A column for conditions must be named "
+                f"after one of: {listing(declared)}.",
             )
         seen.add(block)
     return label, Curve(np.array(blocks, int) - 1, np.array(errors), plans)

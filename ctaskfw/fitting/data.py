@@ -57,7 +57,8 @@ class Columns:
     def __attrs_post_init__(self) -> None:
         if (self.outcome is None) == (self.correct is None):
             raise UsageError(
-                "Name the column with the right answer (--outcome), or else the one that says if the choice was right (--correct)."
+                "Name the column with the right answer (--outcome), "
+                "or else the one that says if the choice was right (--correct)."
             )
         if not self.subject or not self.cues:
             raise UsageError("Name at least one subject column and one cue column.")
@@ -110,7 +111,8 @@ def read_subjects(data: Any, columns: Columns) -> tuple[str, list[Subject], list
     missed, untold = int((choices == MISSED).sum()), int(((named < 0) & (choices != MISSED)).sum())
     counts = (
         f"{len(subjects):,} subjects and {len(choices):,} trials: {missed:,} missed responses, "
-        f"{untold:,} trials without feedback; {len(whole.lines) - len(choices):,} padding rows dropped."
+        f"{untold:,} trials without feedback; "
+        f"{len(whole.lines) - len(choices):,} padding rows dropped."
     )
     return (
         sheet.source,
@@ -132,7 +134,8 @@ def _responses(sheet: Sheet, columns: Columns) -> tuple[list[str], Array, Array,
     labels = [spellings[key] for key in numbers]
     if len(labels) < 2:
         raise UsageError(
-            f"{sheet.source}: '{columns.outcome or columns.choice}' needs two or more different labels."
+            f"{sheet.source}: '{columns.outcome or columns.choice}' needs two or more "
+            "different labels."
         )
 
     def coded(name: str, codes: dict[str, int], expected: str) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 from ctaskfw import tables, tidy
 from ctaskfw.errors import unknown
 from ctaskfw.label import Label
+from ctaskfw.parameters import as_tuple
 from ctaskfw.scores import Scores, Status
 from ctaskfw.setting import Setting
 from ctaskfw.store import Store
@@ -31,7 +32,7 @@ class Fit:
     """One learner fitted to one subject, or to a group's curves. With several runs, each was a
     search from its own start, and the best one counts."""
 
-    subject: tuple[str, ...] = attrs.field(converter=tuple)
+    subject: tuple[str, ...] = attrs.field(converter=as_tuple)
     learner: Label
     key: str
     status: Status
@@ -183,7 +184,7 @@ class Fits:
         return shares
 
     def comparison(self) -> tidy.Rows:
-        """Sums over the subjects that all the learners were fitted to, and who was best how often."""
+        """Sums over the subjects that every learner was fitted to, and counts of the best."""
         if self.kind == "curves":
             yield from self.rows()
             return
@@ -211,7 +212,7 @@ class Fits:
             ]
 
     def confusion(self) -> dict[str, dict[Label, float]]:
-        """In a recovery: for each true learner, the share of its subjects that each fits best, by BIC."""
+        """In a recovery: the share of each true learner's subjects that each fits best, by BIC."""
         winners, found = self.winners("bic"), {}
         for true in dict.fromkeys(subject[0] for subject in winners):
             own = [best for subject, best in winners.items() if subject[0] == true]
@@ -281,7 +282,7 @@ class Fits:
         return plain | {"learners": list(map(attrs.asdict, self.learners)), "fits": fits}
 
     @classmethod
-    def restore(cls, described: dict[str, Any], store: Store) -> "Fits":
+    def restore(cls, described: Any, store: Store) -> "Fits":
         setting, learners = (
             Setting(**described["setting"]),
             [Label(**each) for each in described.pop("learners")],

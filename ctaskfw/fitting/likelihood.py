@@ -8,12 +8,11 @@ import attrs
 import numpy as np
 
 from ctaskfw import prediction
-from ctaskfw.engine import stop_for
 from ctaskfw.errors import Diverged, Skip
 from ctaskfw.fitting.data import MISSED, Subject
 from ctaskfw.fitting.search import INFEASIBLE, Free, minimise
 from ctaskfw.randomness import Role, Streams
-from ctaskfw.scores import Column, Scores, Stop
+from ctaskfw.scores import Found
 from ctaskfw.trials import Array, Trials
 
 # One choice that a model rules out would otherwise make every fit equally, infinitely bad.
@@ -44,7 +43,7 @@ class Replay:
         return found[0] if len(found) == 1 else np.concatenate(found)
 
     def is_stable(self, learner: Any) -> bool:
-        """Would a run accept these parameters? A learner may trace trials that it would not learn."""
+        """Would a run accept these parameters? A learner may trace what it would not learn."""
         try:
             state = learner.init(self._space, self._init)
             for part in self._parts:
@@ -73,15 +72,9 @@ class SubjectFit:
     seed: int
     starts: int
 
-    def __call__(self, keys: Sequence[str], runs: range) -> dict[str, Scores | Stop]:
-        try:
-            with np.errstate(all="ignore"):
-                return {keys[0]: Scores.of(0, [self._fit()])}
-        except (Exception, SystemExit) as error:
-            return {keys[0]: stop_for(error)}
-
-    def _fit(self) -> dict[Column, float | Array]:
-        subject, streams = self.subject, Streams(self.seed, 0)
+    @np.errstate(all="ignore")
+    def __call__(self, run: int) -> Found:
+        subject, streams = self.subject, Streams(self.seed, run)
         for feedback in subject.feedback:
             prediction.require_feedback(self.free.learner, feedback)
         prediction.require_stepwise(self.free.at(np.full(len(self.free), 0.5)), subject.space)
@@ -111,7 +104,9 @@ class SubjectFit:
                 refused = stable and not replay_head.is_stable(learner)
                 return INFEASIBLE if refused else surprise(replay_head(learner), earlier)
 
-            return minimise(self.free, self.free.objective(loss), self.starts, streams(Role.SEARCH))[0]
+            return minimise(
+                self.free, self.free.objective(loss), self.starts, streams(Role.SEARCH)
+            )[0]
 
         early = fit_early(stable=False)
         if not replay_head.is_stable(self.free.at(early)):  # It would be no use as a forecast.

@@ -8,7 +8,6 @@ import attrs
 import numpy as np
 
 from ctaskfw import limits
-from ctaskfw.api import Files, files
 from ctaskfw.choice import Choice, choose_one
 from ctaskfw.errors import Diverged, Skip, UsageError, unknown
 from ctaskfw.fitting.data import Subject
@@ -19,7 +18,7 @@ from ctaskfw.fitting.subjects import fit_subjects
 from ctaskfw.parameters import Parameter
 from ctaskfw.plan import Planner
 from ctaskfw.randomness import Role, Streams
-from ctaskfw.registry import Registry
+from ctaskfw.registry import Files, Registry
 from ctaskfw.simulation import History, simulate
 from ctaskfw.trials import Rng
 
@@ -90,7 +89,7 @@ def simulate_subjects(
     """
     import pandas as pd
 
-    registry = Registry(files(plugins))
+    registry = Registry(plugins)
     chosen = choose_one("task", task, registry), choose_one("learner", learner, registry)
     _require_free(ranges or {}, [chosen[1]])
     rows = [
@@ -130,7 +129,7 @@ def recover(
 
     That gives parameter recovery (`recovered`) and model recovery (`confusion`), with their plots.
     """
-    fitter = Fitter(Registry(files(plugins)), seed, starts, jobs, scheduler, out)
+    fitter = Fitter(Registry(plugins), seed, starts, jobs, scheduler, out)
     chosen, design = fitter.learners(learners), choose_one("task", task, fitter.registry)
     _require_free(ranges or {}, chosen)
     people, truths = [], []

@@ -8,7 +8,7 @@ import attrs
 
 from ctaskfw import limits, outputs, tidy
 from ctaskfw.choice import Choice, choose
-from ctaskfw.engine import Compute, Engine, Work, key_for
+from ctaskfw.engine import Engine, Work, key_for
 from ctaskfw.errors import UsageError
 from ctaskfw.executors import executor
 from ctaskfw.fitting.fits import Fit, Fits
@@ -18,6 +18,7 @@ from ctaskfw.matrix import distinct
 from ctaskfw.parameters import Parameter, spell
 from ctaskfw.provenance import Sources, digest
 from ctaskfw.registry import Registry
+from ctaskfw.scores import Found
 from ctaskfw.setting import Setting
 
 _FILES = "fits.csv", "comparison.csv", outputs.MANIFEST, outputs.REPORT
@@ -45,12 +46,12 @@ class Fitter:
         self,
         learners: list[Choice],
         targets: Mapping[tuple[str, ...], Any],
-        compute: Callable[[Free, Any], Compute],
+        compute: Callable[[Free, Any], Callable[[int], Found]],
         runs: int,
         arguments: Mapping[str, Any],
         **described: Any,
     ) -> Fits:
-        """Fit each learner to each target. `arguments` go into the manifest, and the rest into Fits."""
+        """Fit each learner to each target. `arguments` are for the manifest, the rest for Fits."""
         limits.require(len(learners) * len(targets), limits.FITS, "fits")
         sources = Sources()
         codes = {each: sources.behind(each.plugin) for each in learners}
@@ -72,7 +73,7 @@ class Fitter:
                         codes[each].key,
                     )
                     key = keys[name, each] = key_for(where, *parts)
-                    works[key] = Work((key,), compute(free[each], target), codes[each])
+                    works[key] = Work.single(key, compute(free[each], target), codes[each])
             engine = Engine(store, where)
             engine.complete(list(works.values()), runs)
             found = [

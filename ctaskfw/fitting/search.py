@@ -71,7 +71,7 @@ class Free:
         return value
 
     def starts(self, objective: Objective, count: int, rng: Rng, screened: int) -> list[Array]:
-        """The best points of a space-filling sample, kept apart so that they find different minima."""
+        """The best points of a space-filling sample, kept apart to find different minima."""
         strata = rng.permuted(np.tile(np.arange(screened), (len(self), 1)), axis=1).T
         points = (strata + rng.random(strata.shape)) / screened
         losses = np.array([objective(point) for point in points])

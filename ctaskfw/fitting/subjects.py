@@ -6,7 +6,6 @@ from typing import Any
 
 import attrs
 
-from ctaskfw.api import Files, files
 from ctaskfw.choice import Choice, choose_one
 from ctaskfw.fitting.data import Columns, Subject, read_subjects
 from ctaskfw.fitting.fits import Fits
@@ -15,7 +14,7 @@ from ctaskfw.fitting.running import Fitter
 from ctaskfw.parameters import Parameter, names
 from ctaskfw.plan import Planner
 from ctaskfw.randomness import Streams
-from ctaskfw.registry import Registry
+from ctaskfw.registry import Files, Registry
 
 Names = str | Sequence[str]
 
@@ -47,7 +46,7 @@ def fit(
     other fittable ones are free.
     """
     Parameter("feedback", "label", str, choices=("label", "reward")).check(feedback)
-    fitter = Fitter(Registry(files(plugins)), seed, starts, jobs, scheduler, out)
+    fitter = Fitter(Registry(plugins), seed, starts, jobs, scheduler, out)
     chosen = fitter.learners(learners)
     supplier = None if task is None else choose_one("task", task, fitter.registry)
     columns = Columns(
@@ -88,10 +87,13 @@ def fit_subjects(
         learners = learners + fitter.learners("chance")
     method = (
         "Each learner was fitted to each subject by maximum likelihood, replaying the trials that "
-        f"the subject saw. L-BFGS-B ran from the best {fitter.starts} points of a Latin hypercube, then "
+        f"the subject saw. L-BFGS-B ran from the best {fitter.starts} points of a Latin "
+        "hypercube, then "
         "from any better point in a scan along each parameter, and "
-        "Nelder-Mead finished the best result. AIC is 2k + 2 NLL and BIC is k ln n + 2 NLL, for k free "
-        "parameters and n choices. The later NLL is that of the second half of a subject's choices, "
+        "Nelder-Mead finished the best result. AIC is 2k + 2 NLL and BIC is k ln n + 2 NLL, "
+        "for k free "
+        "parameters and n choices. "
+        "The later NLL is that of the second half of a subject's choices, "
         "with parameters fitted to the first half."
     )
     # A fit depends on the trials and not on the subject's name, so that is left out of its key.

@@ -12,12 +12,11 @@ import attrs
 import hypothesis
 from hypothesis.errors import Flaky, Unsatisfiable
 
-from ctaskfw.api import Files, files
 from ctaskfw.choice import Choice, choose, choose_any
 from ctaskfw.errors import Diverged, Skip, UsageError, explain, unknown
 from ctaskfw.parameters import parameters, rates
 from ctaskfw.prediction import NotFinite
-from ctaskfw.registry import Kind, Registry
+from ctaskfw.registry import Files, Kind, Registry
 from ctaskfw.testing import evaluators, invariants, learners, tasks
 from ctaskfw.testing.rules import Broken, CheckFailed, Rule
 
@@ -174,9 +173,7 @@ def _checks(kind: Kind, choice: Choice) -> list[Check]:
 
 def checks_for(*wanted: Any, plugins: Files = ()) -> list[Check]:
     """Every check of the plugins, which are SPECs, classes or instances."""
-    return [
-        each for pair in choose_any(wanted, Registry(files(plugins))) for each in _checks(*pair)
-    ]
+    return [each for pair in choose_any(wanted, Registry(plugins)) for each in _checks(*pair)]
 
 
 def check(*wanted: Any, plugins: Files = ()) -> Iterator[Outcome]:
@@ -211,7 +208,7 @@ def check_evaluator(evaluator: Any) -> list[Outcome]:
 
 
 def parametrize_checks(*wanted: Any, plugins: Files = ()) -> Any:
-    """A pytest decorator that gives a test each `check` to call, with an id such as mlp-same-seed."""
+    """A pytest decorator that gives a test each `check` to call, with ids like mlp-same-seed."""
     import pytest
 
     def as_test(each: Check) -> Callable[[], None]:

@@ -103,7 +103,8 @@ def gradient(case: Case) -> None:
             ):
                 place = list(map(int, at))
                 raise Broken(
-                    f"array {number} of the state changed by {change:.6g} at {place}, not by {expected:.6g}"
+                    f"array {number} of the state changed by {change:.6g} at {place}, "
+                    f"not by {expected:.6g}"
                 )
 
 

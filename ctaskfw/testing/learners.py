@@ -10,7 +10,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from ctaskfw import prediction
-from ctaskfw.abilities import BuildsOn, LearnsMany, Traces, feedback_of
+from ctaskfw.abilities import feedback_of
 from ctaskfw.errors import Skip
 from ctaskfw.plan import Planner
 from ctaskfw.randomness import Streams
@@ -77,7 +77,10 @@ class Case:
             for row, response, mark in zip(trials.inputs, trials.responses, marks, strict=True)
         ]
         held = f", held out {'+'.join(self.task.holdout)}" if self.task.holdout else ""
-        head = f"factors with {list(self.task.levels)} levels, {trials.space.n_responses} responses{held}, seed {self.seed}"
+        head = (
+            f"factors with {list(self.task.levels)} levels, "
+            f"{trials.space.n_responses} responses{held}, seed {self.seed}"
+        )
         return "\n".join(
             [repr(self.learner), head, f"trials ({trials.feedback} feedback):", *lines]
         )
@@ -98,7 +101,8 @@ rule = rule_maker(RULES, cases)
 
 
 @rule(
-    "predict returns scores or labels, assumes two responses, or divides by zero on an untrained item.",
+    "predict returns scores or labels, assumes two responses, "
+    "or divides by zero on an untrained item.",
     count=60,
 )
 def probabilities(case: Case) -> None:
@@ -109,7 +113,8 @@ def probabilities(case: Case) -> None:
 
 
 @rule(
-    "Randomness comes from somewhere other than the rng argument, such as an unseeded default_rng()."
+    "Randomness comes from somewhere other than the rng argument, "
+    "such as an unseeded default_rng()."
 )
 def same_seed(case: Case) -> None:
     """One seed gives the same result."""
@@ -129,7 +134,7 @@ def global_random(case: Case) -> None:
 @rule("An in-place operation such as x -= mean or rng.shuffle(x). Work on a copy.")
 def keeps_inputs(case: Case) -> None:
     """The trials and inputs that it is given are not altered."""
-    given = [
+    given: list[Any] = [
         case.trials.space,
         case.trials,
         case.trials.inputs,
@@ -181,7 +186,8 @@ def batch_independent(case: Case) -> None:
 
 
 @rule(
-    "Something is kept on the class, in a module, in a default argument or on self. Keep it in the state."
+    "Something is kept on the class, in a module, in a default argument or on self. "
+    "Keep it in the state."
 )
 def fresh_start(case: Case) -> None:
     """A run owes nothing to an earlier one, or to one that goes on beside it."""
@@ -205,7 +211,8 @@ def _on_worker(case: Case, state: bytes) -> tuple[Array, Array]:
 
 
 @rule(
-    "It holds something that cannot be pickled (a file, lock or generator), or depends on this process's history.",
+    "It holds something that cannot be pickled (a file, lock or generator), "
+    "or depends on this process's history.",
     count=6,
 )
 def reaches_a_worker(case: Case) -> None:
@@ -264,9 +271,9 @@ def _rewarded(plan: Any) -> Any:
 def shortcuts_agree(case: Case) -> None:
     """trace, learn_many and learn_on agree with learn and predict."""
     learner, trials = case.learner, case.trials
-    if not isinstance(learner, Traces | LearnsMany | BuildsOn):
+    if not any(hasattr(learner, method) for method in ("trace", "learn_many", "learn_on")):
         raise Skip("it has none of them")
-    if isinstance(learner, Traces) and trials.space.n_responses:
+    if hasattr(learner, "trace") and trials.space.n_responses:
         traced = prediction.trace(learner, case.start(), trials, case.rng())
         require_close(
             traced[:1],
@@ -290,12 +297,12 @@ def shortcuts_agree(case: Case) -> None:
             "trace with another last answer",
             ROUNDING,
         )
-    if isinstance(learner, LearnsMany):
+    if hasattr(learner, "learn_many"):
         _, state = learner.learn_many(
             [case.start(), case.start()], [trials[::-1], trials], [case.rng(2), case.rng()]
         )
         require_close(case.result(), case.output(state), "learn and learn_many")
-    if isinstance(learner, BuildsOn):
+    if hasattr(learner, "learn_on"):
         base = attrs.evolve(case, learner=learner.base).learned()
         require_close(
             case.result(),

@@ -67,7 +67,7 @@ def unique_names(case: Case) -> None:
 
 @rule("Counts or percentages were given in place of probabilities.")
 def probabilities(case: Case) -> None:
-    """Each item's response probabilities are 0 or more and sum to 1, and trained items have some."""
+    """Response probabilities are 0 or more and sum to 1, and every trained item has some."""
     validity.valid_probabilities(case.experiment())
 
 

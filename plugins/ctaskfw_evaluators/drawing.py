@@ -136,9 +136,9 @@ def representations(results: Results) -> Figure | None:
 
 def pictures(results: Results, name: str, signed: bool) -> Figure | None:
     found = {
-        f"{learner} on {task}": each[0]
+        f"{learner} on {task}": runs[0]
         for task, learner in results.cells
-        if (each := results.arrays(name, learner, task))
+        if (runs := results.arrays(name, learner, task))
     }
     if not found:
         return None

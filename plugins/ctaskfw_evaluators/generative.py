@@ -32,7 +32,7 @@ class LogLikelihood:
 
     def evaluate(self, record: Record) -> dict[str, float]:
         learner, experiment = _generative(record, "log_likelihood"), record.experiment
-        binary = np.isin(experiment.inputs, (0, 1)).all(axis=1)
+        binary = np.asarray(np.isin(experiment.inputs, (0, 1)).all(axis=1))
         if not binary[record.trained].all():
             raise Skip("a likelihood needs inputs that are 0 or 1")
         each, exact = learner.log_likelihood(record.state, experiment.inputs[binary], record.rng())

@@ -1,5 +1,6 @@
 """The delta rule, on cues (`rescorla-wagner`) and on their conjunctions (`configural-cue`)."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from math import prod
 from typing import ClassVar
@@ -57,11 +58,11 @@ class RescorlaWagner:
 
     def init(self, space: Space, rng: Rng) -> Associations:
         return Associations(
-            np.zeros((len(_units(type(self), space).codes), space.n_responses)), space
+            np.zeros((len(_units(self.active, space).codes), space.n_responses)), space
         )
 
     def learn(self, state: Associations, trials: Trials, rng: Rng) -> Associations:
-        energy = _units(type(self), trials.space).energy
+        energy = _units(self.active, trials.space).energy
         if (self.rate or 0) * energy >= 2:
             raise Diverged(
                 f"the delta rule is unstable, with {energy:.4g} active units; "
@@ -77,7 +78,7 @@ class RescorlaWagner:
         return softmax(self.gain * self._train(state, trials)[1])
 
     def outputs(self, state: Associations, inputs: Array) -> Array:
-        known = _units(type(self), state.space).codes
+        known = _units(self.active, state.space).codes
         codes, values = self.active(state.space, inputs)
         columns = np.searchsorted(known, codes).clip(max=len(known) - 1)
         return np.asarray(
@@ -92,7 +93,7 @@ class RescorlaWagner:
     def _train(self, state: Associations, trials: Trials) -> tuple[Associations, Array]:
         from ctaskfw_learners.kernels.linear import delta_rule
 
-        units = _units(type(self), trials.space)
+        units = _units(self.active, trials.space)
         rate = _DEFAULT_STEP / (units.energy or 1) if self.rate is None else float(self.rate)
         weights, outputs = state.weights.copy(), np.empty((len(trials), trials.space.n_responses))
         delta_rule(weights, units.columns, units.values, *feedback(trials), rate, outputs)
@@ -130,8 +131,8 @@ class ConfiguralCue(RescorlaWagner):
 
 
 @lru_cache(maxsize=16)
-def _units(learner: type[RescorlaWagner], space: Space) -> _Units:
-    codes, values = learner.active(space, space.inputs)
+def _units(active: Callable[[Space, Array], tuple[Array, Array]], space: Space) -> _Units:
+    codes, values = active(space, space.inputs)
     known, columns = np.unique(codes, return_inverse=True)
     return _Units(
         known, columns.reshape(codes.shape), values.copy(), float((values**2).sum(axis=1).max())

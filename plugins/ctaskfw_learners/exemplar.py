@@ -94,10 +94,8 @@ class Gcm:
 
         nodes, counts = _nodes(state.space), state.counts.copy()
         weights = np.array(self.attention or [1 / len(nodes.spans)] * len(nodes.spans), float)
-        evidence, shape = (
-            np.empty((len(rows), counts.shape[1])),
-            map(float, (self.c, self.r, self.p)),
-        )
+        evidence = np.empty((len(rows), counts.shape[1]))
+        shape = float(self.c), float(self.r), float(self.p)
         gcm(inputs, rows, responses, nodes.columns, nodes.spans, counts, weights, *shape, evidence)
         if self.background:
             evidence = np.logaddexp(evidence, np.log(self.background))

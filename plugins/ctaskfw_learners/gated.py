@@ -16,7 +16,7 @@ class Gated:
 
     logit_k = Σ_f (x·V_kf)(x·U_kf), trained by full-batch descent on the mean cross-entropy, with
     weight decay. The decay favours a solution of low rank, and that is what generalises. Being of
-    second order, it cannot learn three-way parity. The state is inputs × (V, U) × responses × factors.
+    second order, it cannot learn three-way parity.
     """
 
     stepwise: ClassVar = False
@@ -28,6 +28,7 @@ class Gated:
     init_sd: float = param(0.01, 0, doc="spread of the first weights")
 
     def init(self, space: Space, rng: Rng) -> Array:
+        """The state is inputs × (V, U) × responses × factors."""
         return rng.normal(
             0, self.init_sd, (space.n_inputs, 2, space.n_responses, self.factors)
         ).astype(np.float32)

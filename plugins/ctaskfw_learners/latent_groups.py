@@ -71,7 +71,8 @@ def _levels(space: Space) -> _Levels:
     ]
     if prod(sizes) > _MOST_COMBINATIONS or max(sizes) > _MOST_LEVELS:
         raise Skip(
-            f"the factors have over {_MOST_COMBINATIONS:,} combinations of levels, or one has over {_MOST_LEVELS:,}"
+            f"the factors have over {_MOST_COMBINATIONS:,} combinations of levels, "
+            f"or one has over {_MOST_LEVELS:,}"
         )
     return _Levels(space, values, np.cumsum([0, *sizes]))
 
@@ -196,7 +197,8 @@ class LatentGroups:
             levels.slots(),
         )
         for _ in range(self.chains):
-            # Chains start with every level apart: it is far easier to merge groups than to split them.
+            # Chains start with every level apart: it is far easier to merge groups than to
+            # split them.
             groups = np.concatenate([np.arange(size) for size in levels.sizes])
             for sweep in range(self.sweeps):
                 for factor, size in enumerate(levels.sizes):

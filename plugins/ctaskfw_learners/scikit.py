@@ -25,7 +25,7 @@ class Sklearn:
     """Any scikit-learn classifier, by import path or instance (needs the extra `sklearn`).
 
     Other parameters go to the classifier, as in sklearn:estimator=sklearn.svm.SVC:C=1,10. Each
-    phase fits it afresh to all the trials so far. Any `random_state` that is None comes from the run.
+    phase fits it afresh to all the trials so far. An unset `random_state` comes from the run.
     """
 
     cite: ClassVar[str] = "Pedregosa et al. (2011). Journal of Machine Learning Research 12: 2825."

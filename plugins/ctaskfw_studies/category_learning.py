@@ -67,7 +67,8 @@ class CategoryLearning:
                 for item in ("A2", "A1")
             )
             yield lower(
-                f"{_short(learner)} finds A2 easier than A1, after 16 passes (people: 0.12 against 0.22).",
+                f"{_short(learner)} finds A2 easier than A1, after 16 passes (people: "
+                "0.12 against 0.22).",
                 a2,
                 a1,
             )

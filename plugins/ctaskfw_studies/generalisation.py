@@ -22,7 +22,7 @@ def _all_of(size: int) -> str:
 
 @attrs.frozen
 class Generalisation:
-    """All hold-outs of 1-4 items: the paper's networks against `lookup`, `gated` and `latent-groups`.
+    """All hold-outs of 1-4 items: the paper's networks against three other learners.
 
     The 2,516 hold-outs fall into 82 symmetry classes. Each run draws one member of each class,
     and class sizes weight the means.
@@ -41,7 +41,10 @@ class Generalisation:
 
         for learner in LEARNERS:
             if learner != "lookup":
-                text = f"{learner} answers unseen items better than by guessing (probe error, mean over the four sizes)."
+                text = (
+                    f"{learner} answers unseen items better than by guessing (probe error, "
+                    "mean over the four sizes)."
+                )
                 yield lower(text, probe_error(learner), probe_error("lookup"))
         for learner in "gated", "latent-groups":
             yield lower(

@@ -78,7 +78,10 @@ class RelatedTasks:
             hierarchical, flat = (
                 (rule, results.values("expected_error", learner, _rewarded(rule))) for rule in RULES
             )
-            text = f"After 360 trials of right/wrong feedback, {learner} does better on the hierarchical rule (people: 0.16 against 0.42)."
+            text = (
+                "After 360 trials of right/wrong feedback, "
+                f"{learner} does better on the hierarchical rule (people: 0.16 against 0.42)."
+            )
             yield lower(text, hierarchical, flat)
 
     def figures(self, results: Results) -> dict[str, "Figure"]:

@@ -12,7 +12,10 @@ def lower(claim: str, first: tuple[str, Array], second: tuple[str, Array | float
     (name, values), (other, others) = first, second
     test = paired(values, others)
     against = f"{others:g}" if isinstance(others, float) else estimate(others)
-    measured = f"{estimate(values)} against {against}; difference {test.difference.mean:+.2g}, p = {test.p:.2g}"
+    measured = (
+        f"{estimate(values)} against {against}; difference {test.difference.mean:+.2g}, "
+        f"p = {test.p:.2g}"
+    )
     return Claim(claim, f"{name} < {other} ({RELIABLY})", measured, bool(test))
 
 

@@ -1,1 +1,1 @@
-"""The Boltzmann family. All share one Gibbs step (`kernels.gibbs`) and one update (`kernels.ascent`)."""
+"""The Boltzmann family, with one Gibbs step (`kernels.gibbs`) and update (`kernels.ascent`)."""

@@ -74,7 +74,7 @@ def imagine(
     adaptation: float,
     habits: tuple[Array, Array] | None,
 ) -> Array:
-    """Steps × chains × inputs. With adaptation, `habits` are the training data's mean ⟨x_i x_j⟩ and ⟨x_i⟩."""
+    """Steps × chains × inputs. Adaptation needs `habits`: the data's ⟨x_i x_j⟩ and ⟨x_i⟩."""
     start = independent_states(network, len(known), rng)
     unknown = np.isnan(known)
     start[:, : network.inputs] = np.where(

@@ -33,7 +33,8 @@ class Dbm(LayerSettings, WholeNetwork):
     The layers are pre-trained in turn as `rbm`s: the bottom one with its upward input doubled,
     the top one with its downward input doubled, and the middle ones halved on composing. Then
     the whole is trained with mean field for the data and persistent chains for the model. A later
-    phase goes on with that joint training. The response is the label with the best mean-field bound.
+    phase goes on with that joint training. Labels are weighed exactly where a side is small,
+    and otherwise by the mean-field bound.
     """
 
     cite: ClassVar[str] = (
@@ -54,7 +55,8 @@ class Dbm(LayerSettings, WholeNetwork):
         if self.field and isqrt(self.hidden) ** 2 != self.hidden:
             side = round(self.hidden**0.5)
             raise UsageError(
-                f"With 'field', a layer is a square, so 'hidden' must be a square number, such as {side**2}."
+                "With 'field', a layer is a square, so 'hidden' must be a square number, "
+                f"such as {side**2}."
             )
 
     def init(self, space: Space, rng: Rng) -> DeepMachine:

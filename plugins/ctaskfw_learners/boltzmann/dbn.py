@@ -36,7 +36,7 @@ class Stack:
 
 @attrs.frozen(kw_only=True)
 class Rbm(LayerSettings):
-    """A restricted Boltzmann machine, with the labels among its visible units (Raudies et al. 2014).
+    """A restricted Boltzmann machine, with visible label units (Raudies et al. 2014).
 
     Contrastive divergence (Eqs. 11-13) gives the gradient; velocity ← momentum · velocity +
     rate · (gradient − decay · θ), and θ ← θ + velocity. The prediction is the softmax of each

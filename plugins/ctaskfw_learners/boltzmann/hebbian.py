@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 import attrs
 import numpy as np
@@ -33,6 +34,9 @@ class Machine:
     updates: int = 0
 
 
+M = TypeVar("M", bound=Machine)
+
+
 def batches(trials: Trials, size: int, epochs: int, rng: Rng) -> Iterator[Data]:
     kinds, numbers = trials.distinct()
     for _ in range(epochs):
@@ -44,14 +48,14 @@ def batches(trials: Trials, size: int, epochs: int, rng: Rng) -> Iterator[Data]:
 
 def learn(
     s: Settings,
-    machine: Machine,
+    machine: M,
     lessons: Iterable[Data],
     positive: Positive,
     negative: Negative,
     rate: Callable[[int], float],
     connected: Array,
     blame: str,
-) -> Machine:
+) -> M:
     """One update for each batch. `rate` is given the number of updates so far."""
     from ctaskfw_learners.kernels.ascent import Rule, ascend
 

@@ -64,7 +64,7 @@ class Layer:
         return np.asarray(self.gains[1] * (hidden @ weights[: self.inputs].T + b[: self.inputs]))
 
     def scores(self, inputs: Array) -> Array:
-        """For each label k, minus the free energy up to a constant: d_k + Σ_j softplus(xW + U_k + c)."""
+        """For each label k, the negative free energy: d_k + Σ_j softplus(xW + U_k + c)."""
         weights, b, _ = self.parts
         fields = self.hidden_fields(inputs)
         sums = [softplus(fields + row).sum(axis=1) for row in weights[self.inputs :]]

@@ -10,7 +10,7 @@ from ctaskfw import Array, Skip, Trials, param
 
 @attrs.frozen(kw_only=True)
 class Settings:
-    feedback: ClassVar = "label", "none"
+    feedback: ClassVar[tuple[str, ...]] = "label", "none"
     stepwise: ClassVar = False
     invariants: ClassVar = ("rate-0",)
     hidden: int = param(40, 1, 10_000, doc="units in each hidden layer")

@@ -125,8 +125,8 @@ def _gather(patterns: Array, trials: Array, batch: Batch) -> int:
         batch.shares[slot] += np.float32(1)
     for t in range(len(trials)):
         batch.slots[trials[t]] = -1
-    for slot in range(distinct):
-        batch.shares[slot] /= np.float32(len(trials))
+    for number in range(distinct):
+        batch.shares[number] /= np.float32(len(trials))
     return distinct
 
 

@@ -10,7 +10,7 @@ from ctaskfw_learners.kernels.jit import helper, kernel
 
 @helper
 def _distances(x: Array, stored: Array, spans: Array, out: Array) -> None:
-    """Factors × exemplars: two levels of a category are 1 apart, and quantities their difference."""
+    """Factors × exemplars: two levels are 1 apart, and quantities their difference."""
     for f in range(len(spans)):
         first, stop = spans[f, 0], spans[f, 1]
         for j in range(stored.shape[1]):

@@ -25,7 +25,7 @@ def _block(item: Array, groups: Array, starts: Array, without: int) -> int:
 def _number_blocks(
     items: Array, groups: Array, starts: Array, without: int, slots: Array, blocks: Array
 ) -> int:
-    """Number the blocks that hold items from 0, in `blocks`. `slots` is all −1, before and after."""
+    """Number the blocks that hold items, in `blocks`. `slots` is all −1 before and after."""
     used = 0
     for i in range(len(items)):
         block = _block(items[i], groups, starts, without)

@@ -80,7 +80,7 @@ def representations(seed: int) -> Figure:
         for each in ("A1+B1", "none")
     )
     whole = plots.figure(9.5, 8.4)
-    rows = whole.subfigures(3, height_ratios=[1, 1, 1.05])
+    rows: Any = whole.subfigures(3, height_ratios=[1, 1, 1.05])
     layers, names = held.state.stack.upward(held.experiment.inputs)[1:], held.experiment.names
     panels = rows[0].subplots(1, len(layers), sharey=True)
     for number, (axes, activity) in enumerate(zip(panels, layers, strict=True), 1):

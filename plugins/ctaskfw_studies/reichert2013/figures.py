@@ -18,7 +18,7 @@ def hallucinations(results: Results) -> Figure:
         return results.arrays(name, study.DEEP, study.SHAPES)
 
     whole = plots.figure(11, 7.6)
-    top, bottom = whole.subfigures(2, height_ratios=[1, 1])
+    top, bottom = whole.subfigures(2, squeeze=False).flat
     seeing, with_it = top.subplots(1, 2, width_ratios=[2, len(PICTURED_TRIALS)])
     course, without = bottom.subplots(1, 2, width_ratios=[1, 1.5])
     pairs = np.stack([stored("pictures inputs")[0], stored("pictures percepts")[0]], axis=1)
@@ -74,19 +74,30 @@ def mechanisms(results: Results) -> Figure:
         plots.images(
             axes, results.arrays("receptive fields", spec, study.SMALL_SHAPES)[0], 8, signed=True
         )
-        axes.set_xlabel(
-            f"the 48 strongest; radius {results.mean('field_radius', spec, study.SMALL_SHAPES)} pixels"
-        )
+        radius = results.mean("field_radius", spec, study.SMALL_SHAPES)
+        axes.set_xlabel(f"the 48 strongest; radius {radius} pixels")
     return whole
 
 
 def _unlearning(axes: Axes, results: Results, task: str) -> None:
     for colour, (name, spec) in zip(plots.COLOURS, study.PHASES.items(), strict=False):
-        supported, others = (np.mean(results.arrays(each, spec, task), axis=0) for each in ("in the data", "not in the data"))
+        supported, others = (
+            np.mean(results.arrays(each, spec, task), axis=0)
+            for each in ("in the data", "not in the data")
+        )
         chances = np.r_[supported, others]
-        axes.step(range(1, len(chances) + 1), np.cumsum(chances), where="post", color=colour, label=name)
-    axes.axvspan(0.9, len(supported) + 0.5, color="#eeeeee", label=f"the {len(supported)} pictures in the data")
-    axes.set(xscale="log", xlim=(0.9, len(chances)), ylim=(-0.03, 1.03), ylabel="cumulative probability")
+        axes.step(
+            range(1, len(chances) + 1), np.cumsum(chances), where="post", color=colour, label=name
+        )
+    axes.axvspan(
+        0.9,
+        len(supported) + 0.5,
+        color="#eeeeee",
+        label=f"the {len(supported)} pictures in the data",
+    )
+    axes.set(
+        xscale="log", xlim=(0.9, len(chances)), ylim=(-0.03, 1.03), ylabel="cumulative probability"
+    )
     axes.set_xlabel("all pictures: the data's first, each by probability")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.legend(loc="center right")

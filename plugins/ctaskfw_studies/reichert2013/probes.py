@@ -47,7 +47,7 @@ class Support:
 
 @attrs.frozen
 class ModeVisits:
-    """How many of the training pictures a chain has shown by each step, with and without adaptation."""
+    """How many training pictures a chain has shown by each step, with and without adaptation."""
 
     def evaluate(self, record: Record) -> dict[str, float | Array]:
         learner: Any = record.learner

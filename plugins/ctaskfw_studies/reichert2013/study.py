@@ -44,17 +44,30 @@ class Reichert2013:
             return condition, results.values(f"{metric}[{condition}]", DEEP, SHAPES)
 
         for task in PICTURE_SETS:
-            both, positive = ((name, results.values("unsupported", spec, task)) for name, spec in PHASES.items())
-            text = f"On {task}, the negative phase removes probability from patterns that the data do not support."
+            both, positive = (
+                (name, results.values("unsupported", spec, task)) for name, spec in PHASES.items()
+            )
+            text = (
+                f"On {task}, the negative phase removes probability from patterns that the data "
+                "do not support."
+            )
             yield lower(text, both, positive)
-            both, positive = ((name, results.values("log_likelihood", spec, task)) for name, spec in PHASES.items())
-            yield lower(f"On {task}, the data are likelier with the negative phase (log-likelihood).", positive, both)
+            both, positive = (
+                (name, results.values("log_likelihood", spec, task))
+                for name, spec in PHASES.items()
+            )
+            yield lower(
+                f"On {task}, the data are likelier with the negative phase (log-likelihood).",
+                positive,
+                both,
+            )
         plain, adapting = (
             (name, results.values(f"modes[{name}]", SAMPLED, BARS))
             for name in ("plain", "adapting")
         )
         yield lower(
-            "Adaptation visits the modes faster than plain Gibbs sampling (modes seen, mean over steps).",
+            "Adaptation visits the modes faster than plain Gibbs sampling (modes seen, "
+            "mean over steps).",
             plain,
             adapting,
         )
