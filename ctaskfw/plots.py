@@ -19,6 +19,7 @@ from ctaskfw.trials import Array
 
 __all__ = [
     "COLOURS",
+    "MOST_PANELS",
     "bars",
     "cells_with",
     "chance",

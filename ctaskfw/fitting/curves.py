@@ -25,6 +25,8 @@ from ctaskfw.sheet import Sheet, fold
 from ctaskfw.simulation import simulate
 from ctaskfw.trials import Array
 
+_ROUGH_RUNS = 6
+
 
 @attrs.frozen(eq=False)
 class Curve:
@@ -67,54 +69,60 @@ class CurveFit:
 
     @np.errstate(all="ignore")
     def __call__(self, run: int) -> Found:
-        from scipy.optimize import least_squares
-
         free, plan = self.free, self.curves[0].plans[0]
         prediction.require_feedback(free.learner, plan.lessons[0].phase.feedback)
         prediction.require_stepwise(free.at(np.full(len(free), 0.5)), plan.layout.space)
-        models, people = (
-            [curve.model() for curve in self.curves],
-            np.concatenate([c.errors for c in self.curves]),
+        exact = _Misfit(free, self.curves)
+        best, converged = np.empty(0), True
+        if len(free):
+            # A few runs are enough to find the right valley.
+            rough = _Misfit(
+                free, [attrs.evolve(each, plans=each.plans[:_ROUGH_RUNS]) for each in self.curves]
+            )
+            starts = free.starts(rough.sse, 3, Streams(self.seed, run)(Role.SEARCH), 32 * len(free))
+            best, converged = exact.descend(
+                min((rough.descend(each)[0] for each in starts), key=rough.sse)
+            )
+        learner = free.at(best)
+        errors = exact.predicted(learner)
+        numbers = {
+            "n": len(errors),
+            "sse": exact.sse(best),
+            "converged": converged,
+            "stable": Replay([plan.lessons[0].trials], plan.streams).is_stable(learner),
+        }
+        return {
+            **dict(free.report(best, exact.sse)),
+            **{("", name): float(value) for name, value in numbers.items()},
+            ("", "errors"): np.array([exact.people, errors]),
+        }
+
+
+class _Misfit:
+    def __init__(self, free: Free, curves: Sequence[Curve]) -> None:
+        self._free, self._models = free, [curve.model() for curve in curves]
+        self.people = np.concatenate([curve.errors for curve in curves])
+        self.sse = free.objective(
+            lambda learner: float(((self.predicted(learner) - self.people) ** 2).sum())
         )
 
-        def predicted(learner: Any) -> Array:
-            return np.concatenate([model(learner) for model in models])
+    def predicted(self, learner: Any) -> Array:
+        return np.concatenate([model(learner) for model in self._models])
+
+    def descend(self, start: Array) -> tuple[Array, bool]:
+        from scipy.optimize import least_squares
 
         def residuals(point: Array) -> Array:
             try:
-                return np.asarray(predicted(free.at(point)) - people)
+                return np.asarray(self.predicted(self._free.at(point)) - self.people)
             except Diverged:
-                return np.ones(len(people))
+                return np.ones(len(self.people))
 
-        objective = free.objective(
-            lambda learner: float(((predicted(learner) - people) ** 2).sum())
+        steps = [1e-4] * len(start)
+        found = least_squares(
+            residuals, start, bounds=(0, 1), diff_step=steps, ftol=1e-5, max_nfev=60
         )
-        best, converged = np.empty(0), True
-        if len(free):
-            (start,) = free.starts(
-                objective, 1, Streams(self.seed, run)(Role.SEARCH), screened=6 * len(free)
-            )
-            found = least_squares(
-                residuals,
-                start,
-                bounds=(0, 1),
-                diff_step=[1e-4] * len(free),
-                ftol=1e-5,
-                max_nfev=60,
-            )
-            best, converged = found.x, found.success
-        errors = predicted(free.at(best))
-        numbers = {
-            "n": len(people),
-            "sse": ((errors - people) ** 2).sum(),
-            "converged": converged,
-            "stable": Replay([plan.lessons[0].trials], plan.streams).is_stable(free.at(best)),
-        }
-        return {
-            **dict(free.report(best, objective)),
-            **{("", name): float(value) for name, value in numbers.items()},
-            ("", "errors"): np.array([people, errors]),
-        }
+        return found.x, found.success
 
 
 def fit_curves(

@@ -176,10 +176,10 @@ def _cues(sheet: Sheet, columns: Columns) -> tuple[Experiment, Array, list[str]]
             [f"'{columns.cues[0]}' names the task's items"],
         )
     factors = sheet.factors(columns.cues, columns.numeric)
-    seen: dict[tuple[Any, ...], int] = {}
-    items = np.array(
-        [seen.setdefault(levels, len(seen)) for levels in zip(*factors.values(), strict=True)]
-    )
+    shown = list(zip(*factors.values(), strict=True))
+    # Sorted, so that the coding does not depend on who comes first in the file.
+    seen = {levels: number for number, levels in enumerate(sorted(set(shown)))}
+    items = np.array([seen[levels] for levels in shown])
     stimuli = [
         Item(str(number), dict(zip(factors, levels, strict=True)))
         for levels, number in seen.items()

@@ -6,7 +6,7 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from ctaskfw import Array, Rng, Space, Trials, param
+from ctaskfw import Array, Rng, Skip, Space, Trials, param
 from ctaskfw_learners.boltzmann import likelihood
 from ctaskfw_learners.boltzmann.chains import Chains, imagine, independent_states, moments
 from ctaskfw_learners.boltzmann.restricted import Layer, random_stack, train_stack
@@ -84,6 +84,8 @@ class Rbm(LayerSettings):
         if not lower:
             return imagine(network, known, rng, steps, adaptation, habits)
         if not np.isnan(known).all():
+            if adaptation:
+                raise Skip("a belief network cannot complete an input with adaptation")
             return _complete(state, known, rng, steps)
         dreams = imagine(
             network, np.full((len(known), top.inputs), np.nan), rng, steps, adaptation, habits
@@ -167,7 +169,7 @@ def _enumerated_likelihood(state: Stack, inputs: Array, rng: Rng) -> tuple[Array
 
 
 def _sampled_likelihood(state: Stack, inputs: Array, rng: Rng) -> Array:
-    """Importance sampling from the upward pass. On average it errs low."""
+    """Importance sampling from the upward pass. It is noisy, and on average errs low."""
     *lower, top = state.layers
     network, ratios = top.network(), []
     for _ in range(_IMPORTANCE_SAMPLES):
