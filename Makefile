@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/core
+	$(BIN)/ctaskfw run -t double-context:holdout=A1+B1 -l dbn -l dbn-lp -l mlp --out results
+
+test: .venv/dev
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/bench
+	$(BIN)/python tests/benchmarks
+
+.venv/core: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/dev .venv/bench: .venv/core
+	$(BIN)/python -m pip install --quiet --editable '.[$(@F)]'
+	touch $@

@@ -1,0 +1,46 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from ctaskfw.cli import main
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=30,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def cli(here):
+    """Runs a command line in this process."""
+    return lambda line: CliRunner().invoke(main, line, catch_exceptions=False)
+
+
+@pytest.fixture
+def shell(here):
+    """Runs a command line as a user would, with ./site among the installed packages."""
+
+    def run(line, **options):
+        env = os.environ | {"PYTHONPATH": str(here / "site")}
+        command = [sys.executable, "-m", "ctaskfw", *line.split()]
+        return subprocess.run(
+            command, capture_output=True, text=True, env=env, timeout=300, **options
+        )
+
+    return run

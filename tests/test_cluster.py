@@ -1,0 +1,65 @@
+"""A real Dask scheduler and workers, on loopback."""
+
+import os
+import signal
+import socket
+import threading
+
+import pytest
+from distributed import Client, LocalCluster
+
+import ctaskfw
+from support import wait_until, write_plugin
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as running:
+        yield running
+
+
+def test_a_cluster_gives_the_same_scores_even_if_a_worker_is_killed(here, cluster):
+    (here / "helper.py").write_text(
+        f"def note():\n    open({str(here / 'started')!r}, 'a').write('.')\n"
+    )
+    write_plugin("mine.py", "helper.note(); time.sleep(0.05)", "import helper")
+    matrix = "six-types:type=1,2", ["mine", "mlp:epochs=2"]
+    with Client(cluster) as client:
+        victim = next(iter(client.run(os.getpid).values()))
+
+        def kill_midway():
+            wait_until(
+                lambda: (here / "started").exists() and (here / "started").stat().st_size > 10
+            )
+            # From here on, only the client has the plugin.
+            for name in "mine.py", "helper.py":
+                (here / name).rename(here / f"{name}.away")
+            os.kill(victim, signal.SIGKILL)
+
+        killer = threading.Thread(target=kill_midway)
+        killer.start()
+        assert ctaskfw.run(*matrix, plugins="mine.py", runs=30, scheduler=client, out="dask").ok
+        killer.join()
+    for name in "mine.py", "helper.py":
+        (here / f"{name}.away").rename(here / name)
+    assert ctaskfw.run(*matrix, plugins="mine.py", runs=30, out="local").ok
+    assert (here / "dask/scores.csv").read_bytes() == (here / "local/scores.csv").read_bytes()
+
+
+def test_a_learner_that_kills_its_process_fails_only_its_own_cell(cli, cluster):
+    write_plugin("mine.py", "os._exit(1)")
+    result = cli(
+        f"run -t six-types -l mine -l lookup --plugin mine.py --scheduler {cluster.scheduler_address}"
+    )
+    assert (result.exit_code, "Cells: 1 done, 1 failed." in result.stdout) == (1, True)
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(cli):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        result = cli(
+            f"run -t six-types -l lookup --scheduler tcp://127.0.0.1:{unused.getsockname()[1]}"
+        )
+    assert (result.exit_code, "Cannot reach a Dask scheduler" in result.stderr) == (2, True)
