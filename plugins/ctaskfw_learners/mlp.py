@@ -124,13 +124,14 @@ class Mlp:
         orders = (np.array(numbers) + firsts[:, None]).astype(np.uint32)
         columns, values = sparse(np.concatenate([each.inputs for each in kinds]))
         lengths = columns.shape[1], k
+        # Two categories and two responses is the commonest shape, and worth compiling apart.
+        usual = lengths == (2, 2) and (values == 1).all()
         lessons = backprop.Lessons(
             ((columns + 1 + k) * rows.shape[2]).astype(np.int64).ravel(),
-            values.astype(np.float32).ravel(),
+            None if usual else values.astype(np.float32).ravel(),
             np.concatenate([each.targets for each in kinds], dtype=np.float32).ravel(),
             np.concatenate([self.rate * each.told for each in kinds], dtype=np.float32).ravel(),
-            # Two factors and two responses is the commonest shape, and worth compiling apart.
-            *((0, 0) if lengths == (2, 2) else np.empty(n) for n in lengths),
+            *((0, 0) if usual else np.empty(n) for n in lengths),
         )
 
         activity = backprop.Activity.of(count, self.hidden, k, length)

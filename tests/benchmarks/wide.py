@@ -1,5 +1,6 @@
 """Every learner and evaluator through the Python API, on shapes that nothing was tuned to."""
 
+import signal
 from functools import cache, partial
 from importlib import import_module
 
@@ -11,6 +12,7 @@ from ctaskfw.parameters import parameters  # noqa: E402
 from ctaskfw.registry import Registry  # noqa: E402
 
 TRIALS = 5000
+PATIENCE = 10  # Seconds.
 
 
 @cache
@@ -66,13 +68,30 @@ SHAPES = [
 HEADER = [f"{s.items:,} items, {s.inputs} inputs, {s.responses} responses" for s in SHAPES]
 
 
+class TooSlow(BaseException):
+    pass
+
+
+def give_up(*_):
+    raise TooSlow
+
+
 def one_run(task, learner, evaluator=None):
     results = []
-    call = lambda: results.append(ctaskfw.run(task, learner, evaluator, runs=1, jobs=0))  # noqa: E731
-    took = seconds(call)
+
+    def call():
+        results.append(ctaskfw.run(task, learner, evaluator, runs=1, jobs=0))
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(PATIENCE)
+    try:
+        took = seconds(call)
+    except TooSlow:
+        return f"over {1000 * PATIENCE:,}"
+    signal.alarm(0)
     if results[0].problems:
         return results[0].problems[0].status
-    return f"{1000 * (min(took, seconds(call)) if took < 3 else took):,.0f}"
+    return f"{1000 * (min(took, seconds(call)) if took < 1 else took):,.0f}"
 
 
 def learners():
@@ -85,9 +104,10 @@ def learners():
 
 
 def main():
+    every = [offer.name for offer in Registry().offers if offer.kind == "learner"]
+    ctaskfw.run("six-types:repetitions=1", every, runs=1, jobs=0)  # Loads the kernels.
     rows = []
     for learner in learners():
-        ctaskfw.run(SHAPES[1], learner, runs=1, jobs=0)  # Loads the kernels.
         rows.append(
             [
                 f"`{getattr(learner, '__name__', learner)}`",

@@ -35,12 +35,13 @@ class Networks(NamedTuple):
 class Lessons(NamedTuple):
     """The distinct trials, each with as many active inputs, and flat.
 
-    `offsets` locates each active input's weights. `rates` is 0 for an output without feedback.
+    `offsets` locates each active input's weights. `values` is None if they are all 1.
+    `rates` is 0 for an output without feedback.
     `active` and `responses` count by their lengths: as tuples, they are known when compiling.
     """
 
     offsets: Array
-    values: Array
+    values: Array | None
     targets: Array
     rates: Array
     active: Sized
@@ -75,6 +76,13 @@ class Activity(NamedTuple):
 
 
 @inlined
+def _add(values: Array | None, entry: np.uint64, x: Vector, to: Vector) -> Vector:
+    if values is None:
+        return x + to
+    return fma(values[entry], x, to)
+
+
+@inlined
 def _update(
     y: Vector, zero: Vector, first: int, net: int, nets: Networks, lessons: Lessons, a: Activity
 ) -> None:
@@ -90,7 +98,7 @@ def _update(
     for i in range(len(lessons.active)):
         entry = _at(a.last[net] * len(lessons.active) + i)
         at = first + lessons.offsets[entry]
-        store(w, at, fma(lessons.values[entry], blame, load(zero, w, at)))
+        store(w, at, _add(lessons.values, entry, blame, load(zero, w, at)))
 
 
 @inlined
@@ -99,7 +107,7 @@ def _hidden(zero: Vector, first: int, lesson: int, w: Array, lessons: Lessons) -
     field = load(zero, w, first)
     for i in range(len(lessons.active)):
         entry = _at(lesson * len(lessons.active) + i)
-        field = fma(lessons.values[entry], load(zero, w, first + lessons.offsets[entry]), field)
+        field = _add(lessons.values, entry, load(zero, w, first + lessons.offsets[entry]), field)
     return logistic(field)
 
 
