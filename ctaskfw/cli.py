@@ -1,5 +1,6 @@
 """The command line: a thin layer on the Python API."""
 
+import io
 import json
 import sys
 import textwrap
@@ -20,6 +21,8 @@ Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         spare_the_collector()
+        if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal has ± and σ.
+            sys.stdout.reconfigure(errors="replace")
         warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
         try:
             return super().invoke(ctx)

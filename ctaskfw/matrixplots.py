@@ -169,6 +169,8 @@ def sweep_lines(results: Results, metrics: dict[str, dict[Pair, Array]], sweep: 
         axes.set(xlabel=sweep.name)
         _mark_chance(axes, results, metric, results.tasks)
     panels[0].set_ylabel("mean ± standard error")
+    if "error" in metrics:
+        panels[0].set_ylim(bottom=-0.02, top=1.08 * panels[0].get_ylim()[1])
     if pooled:
         whole.suptitle("Averaged within each run over the other parameters that vary", size=9)
     plots.legend(whole)

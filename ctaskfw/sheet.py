@@ -9,11 +9,12 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import attrs
 
 from ctaskfw import limits
-from ctaskfw.errors import UsageError, unknown
+from ctaskfw.errors import UsageError, listing, unknown
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # Rows.
@@ -33,13 +34,13 @@ def read_text(path: str | Path) -> str:
         raise UsageError(
             f"{path} is not UTF-8 text. Save it again as UTF-8 (in Excel: 'CSV UTF-8')."
         )
-    return text
+    return normalize("NFC", text)
 
 
 def fold(text: str) -> str:
     """What is left when letter case, and how a whole number is written, do not count."""
     whole = re.fullmatch(r"\+?(-?\d+)(?:[.,]0{0,2})?", text, re.ASCII)
-    return str(int(whole[1])) if whole else text.casefold()
+    return str(int(whole[1])) if whole else normalize("NFKC", text).casefold()
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -174,7 +175,7 @@ def how_read(factors: dict[str, Sequence[str] | Sequence[float]]) -> list[str]:
     return [
         f"'{name}' was read as a quantity"
         if isinstance(levels[0], float)
-        else f"'{name}' was read as a category with {len(set(levels)):,} levels"
+        else f"'{name}' was read as a category ({listing(dict.fromkeys(levels), 8)})"
         for name, levels in factors.items()
     ]
 

@@ -34,7 +34,8 @@ def test_the_example(here):
     assert built.answers[-3:].tolist() == [1, 0, -1]
     for text in ctaskfw.show("task.csv"), repr(quick("task.csv", "lookup")):
         assert (
-            "'season' was read as a category with 2 levels; 'size' was read as a quantity" in text
+            "'season' was read as a category (spring, autumn); 'size' was read as a quantity"
+            in text
         )
 
 
@@ -106,6 +107,12 @@ def test_an_unclear_file_gets_a_message_that_names_the_cause(here, text, message
 def test_levels_called_na_or_none_stay_levels(here):
     built = read(here, "cue,response\nNA,None\nNone,NA\nnan,NA\n")
     assert (built.factors[0].levels, built.responses) == (("NA", "None", "nan"), ("NA", "None"))
+
+
+def test_an_accent_is_one_level_however_it_is_stored(here):
+    assert read(here, "cue,size,response\ncaf\u00e9,1,X\ncafe\u0301,2,Y\n").factors[0].levels == (
+        "café",
+    )
 
 
 def test_whole_numbers_are_categories_unless_said_otherwise(here):
