@@ -12,7 +12,7 @@ from ctaskfw_learners.numerics import log_sum_exp, softplus
 
 EXACT_UNITS = 20  # The most units that are enumerated once.
 EXACT_UNITS_PER_ROW = 12  # And the most that are enumerated for each row of data.
-_NUMBERS_AT_ONCE = 2**21
+_NUMBERS_AT_ONCE = 2**15  # What stays in the cache.
 AIS_CHAINS, AIS_TEMPERATURES = 100, 2000
 
 
@@ -41,7 +41,7 @@ def _enumerate(network: Network, clamped: Array, listed: Array, summed: Array) -
     """For each row, log Σ exp(goodness) over the listed and the summed units."""
     fields, w = clamped @ network.weights + network.bias, network.weights[listed]
     totals, everything = np.full(len(clamped), -np.inf), all_states(len(listed))
-    for part in _slices(len(everything), _NUMBERS_AT_ONCE // network.units):
+    for part in _slices(len(everything), max(256, _NUMBERS_AT_ONCE // network.units)):
         states = everything[part].astype(float)
         own, onward = 0.5 * ((states @ w[:, listed]) * states).sum(axis=1), states @ w[:, summed]
         for rows in _slices(len(clamped), _NUMBERS_AT_ONCE // onward.size):

@@ -70,9 +70,11 @@ class Network:
             return [
                 (block, slice(0, self.units)) for block in singles + self.layers[len(self.sizes) :]
             ]
-        ends = [self.layers[0], *self.layers, self.layers[-1]]
+        # The first and the last layer each have one neighbour.
+        near = [self.layers[1], *self.layers, self.layers[-2]]
         return [
-            (layer, slice(ends[n].start, ends[n + 2].stop)) for n, layer in enumerate(self.layers)
+            (layer, slice(min(below.start, above.start), max(below.stop, above.stop)))
+            for below, layer, above in zip(near, self.layers, near[2:], strict=False)
         ]
 
     def connections(self) -> Array:
