@@ -55,6 +55,29 @@ def _specs(kind: str, text: str, required: bool = False) -> Decorator:
     )
 
 
+def _columns(flag: str, text: str, required: bool = False) -> Decorator:
+    """Columns may be joined by +, or the flag repeated."""
+    return click.option(
+        flag,
+        multiple=True,
+        metavar="COLS",
+        help=text,
+        required=required,
+        callback=lambda _, __, given: "+".join(given) or None,
+    )
+
+
+def _once(*flags: str, **settings: Any) -> Decorator:
+    """click would silently keep the last of several."""
+
+    def only(_: object, option: click.Parameter, given: tuple[str, ...]) -> str | None:
+        if len(given) > 1:
+            raise UsageError(f"{option.opts[-1]} takes one value here, but was given {len(given)}.")
+        return given[0] if given else None
+
+    return click.option(*flags, multiple=True, callback=only, **settings)
+
+
 _plugins = click.option(
     "--plugin", "plugins", multiple=True, metavar="FILE.py", help="Load the plugins in a file."
 )
@@ -198,17 +221,12 @@ _fitting = _options(
 
 @main.command()
 @click.argument("data", metavar="DATA.csv")
-@click.option(
-    "--subject",
-    required=True,
-    metavar="COLS",
-    help="The columns that identify a subject, joined by +.",
-)
-@click.option("--cues", required=True, metavar="COLS", help="The columns that say what was shown.")
-@click.option("--outcome", metavar="COL", help="The right answer.")
-@click.option("--choice", required=True, metavar="COL", help="The response that was made.")
-@click.option("--numeric", metavar="COLS", help="Cues whose whole numbers are quantities.")
-@click.option(
+@_columns("--subject", "The columns that identify a subject, joined by +.", required=True)
+@_columns("--cues", "The columns that say what was shown.", required=True)
+@_once("--outcome", metavar="COL", help="The right answer.")
+@_once("--choice", required=True, metavar="COL", help="The response that was made.")
+@_columns("--numeric", "Cues whose whole numbers are quantities.")
+@_once(
     "-t",
     "--task",
     metavar="SPEC",
@@ -217,9 +235,7 @@ _fitting = _options(
 @click.option(
     "--feedback", metavar="label|reward", help="reward: people heard only right or wrong."
 )
-@click.option(
-    "--correct", metavar="COL", help="In place of --outcome: whether the choice was right."
-)
+@_once("--correct", metavar="COL", help="In place of --outcome: whether the choice was right.")
 @_fitting
 def fit(**options: Any) -> None:
     """Fit learners to each subject's choices, and compare them."""
@@ -228,9 +244,7 @@ def fit(**options: Any) -> None:
 
 @main.command("fit-curves")
 @click.argument("data", metavar="DATA.csv")
-@click.option(
-    "-t", "--task", required=True, metavar="SPEC", help="The task that the group learned."
-)
+@_once("-t", "--task", required=True, metavar="SPEC", help="The task that the group learned.")
 @click.option("--runs", type=int, help="Runs behind each model curve.  [default: 100]")
 @_fitting
 def fit_curves(**options: Any) -> None:
@@ -242,7 +256,7 @@ def fit_curves(**options: Any) -> None:
 
 
 @main.command()
-@click.option("-t", "--task", required=True, metavar="SPEC", help="The task to simulate.")
+@_once("-t", "--task", required=True, metavar="SPEC", help="The task to simulate.")
 @click.option("--subjects", type=int, help="Simulated subjects for each learner.  [default: 30]")
 @_fitting
 def recover(**options: Any) -> None:

@@ -29,6 +29,8 @@ def unknown(what: str, name: str, choices: Iterable[str]) -> UsageError:
         return UsageError(f"Unknown {what} '{name}': there are none.")
     nearest = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
     hint = f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""
+    if "," in name and all(part.strip().casefold() in by_folded for part in name.split(",")):
+        hint = f" Did you mean '{name.replace(',', '+')}'?"
     return UsageError(f"Unknown {what} '{name}'.{hint} Choose from: {listing(by_folded.values())}.")
 
 

@@ -43,6 +43,11 @@ class ExperimentFile:
 
     @classmethod
     def read(cls, path: str | Path) -> "ExperimentFile":
+        if not Path(path).exists() and Path(path).suffix != ".toml":
+            raise UsageError(
+                f"'{path}' is not an experiment file. Each task needs its own -t, "
+                "and each learner its own -l."
+            )
         folder, text = Path(path).parent, read_text(path)
         try:
             table = tomllib.loads(text)

@@ -61,6 +61,8 @@ def pick(what: str, wanted: "str | Label", labels: Sequence[Label]) -> Label:
     that is ambiguous; then it has its default."""
     if isinstance(wanted, Label):
         return wanted
+    if not isinstance(wanted, str):
+        raise UsageError(f"Name the {what} by its SPEC: one of {listing(labels)}.")
     spec = Spec.parse(wanted)
     if spec.size > 1:
         raise UsageError(f"'{wanted}' is a sweep. Name one {what}.")

@@ -20,13 +20,18 @@ _MOST_BLOCKS = 20
 
 @attrs.frozen(eq=False)
 class Layout:
-    """An experiment with some items held out. `rows` finds each trained item in `space.inputs`."""
+    """An experiment with some items held out. `rows` finds each trained item in `space.inputs`.
+
+    `current` is phases × items. Where items share an input, as in a reversal, only those of the
+    latest phase that trained it are current.
+    """
 
     experiment: Experiment
     held: Held
     counts: Array
     space: Space
     rows: Array
+    current: Array
 
     @classmethod
     def of(cls, experiment: Experiment, held: Held) -> "Layout":
@@ -50,7 +55,10 @@ class Layout:
             )
         factors = tuple(factor.columns for factor in experiment.factors)
         space = Space(inputs[:patterns], len(experiment.responses), factors, experiment.image)
-        return cls(experiment, held, read_only(counts), space, rows)
+        current = np.ones(counts.shape, bool)
+        for number, shown in enumerate(counts > 0):
+            current[number:] = np.where(np.isin(rows, rows[shown]), shown, current[number])
+        return cls(experiment, held, read_only(counts), space, rows, read_only(current))
 
 
 @attrs.frozen(eq=False, slots=False)

@@ -81,7 +81,7 @@ def require_stepwise(learner: Learner[Any], space: Space) -> None:
     if hasattr(learner, "trace"):
         return
     if not getattr(learner, "stepwise", True) or not _agrees_with_steps(learner, space):
-        raise Skip("the learner does not learn trial by trial")
+        raise Skip("the learner does not learn trial by trial, and has no method `trace`")
 
 
 def _agrees_with_steps(learner: Learner[Any], space: Space) -> bool:

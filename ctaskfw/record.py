@@ -71,6 +71,13 @@ class Record:
         """Which items no phase trains."""
         return np.asarray(~self._plan.layout.counts.any(axis=0))
 
+    @property
+    def scored(self) -> Array:
+        """Which items count now: those with a right answer that no other phase overrules."""
+        return np.asarray(
+            (self.experiment.answers >= 0) & self._plan.layout.current[len(self.earlier)]
+        )
+
     @cached_property
     def errors(self) -> Array:
         """Each item's error if the most probable response is made; NaN if it is unscored.

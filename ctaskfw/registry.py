@@ -162,7 +162,7 @@ def require_contract(kind: Kind, cls: Any) -> None:
         raise UsageError(f"{cls!r} is not a class.")
     for method in _METHODS[kind]:
         if not callable(getattr(cls, method, None)):
-            raise UsageError(f"{cls.__name__} is not a {kind}: it has no method '{method}'.")
+            raise UsageError(f"{cls.__name__} is no {kind}: it has no method '{method}'.")
     if not {"repetitions", "holdout"} <= parameters(cls).keys() and kind == "task":
         raise UsageError(f"{cls.__name__} must be a subclass of ctaskfw.Task.")
 

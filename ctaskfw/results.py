@@ -285,7 +285,7 @@ class Results:
         task: Name | Sequence[Name] | None,
         phase: str | None,
     ) -> tuple[Array, tuple[float, float] | None]:
-        if task is None or isinstance(task, str | Label):
+        if not isinstance(task, list | tuple):
             task = [_one("task", task, [*self.tasks, *self.pools] if task else self.tasks)]
         picked = [
             _one("task", each, [*self.tasks, *self.pools]) if isinstance(each, str) else each

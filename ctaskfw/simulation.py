@@ -37,12 +37,18 @@ def simulate(
             [bases[i][phase].state for i in going if bases],
         )
         for i, (state, trials, observed) in zip(going, outcomes, strict=True):
-            tested = _test(learner, state, plans[i])
+            tested = _test(learner, returned(states[i], state), plans[i])
             record = Record(
                 learner, state, trials, tested, histories[i], plans[i], states[i], observed
             )
             states[i], histories[i] = state, (*histories[i], record)
     return histories
+
+
+def returned(before: Any, after: Any) -> Any:
+    if after is None and before is not None:
+        raise ValueError("learn returned None; it must return the new state")
+    return after
 
 
 def _feedback(lesson: Lesson) -> str:

@@ -7,6 +7,7 @@ from math import nan, sqrt
 import attrs
 import numpy as np
 
+from ctaskfw.errors import UsageError
 from ctaskfw.trials import Array
 
 LEVEL = 0.95
@@ -44,6 +45,8 @@ def mean_and_sem(values: Array) -> tuple[float, float, int]:
 
 def estimate(values: Array | Sequence[float], bounds: Sequence[float] | None = None) -> Estimate:
     """The mean of one value per run, with Student's interval, cut to the metric's `bounds`.
+
+    A run with no value, given as NaN, is left out of `n`.
 
     When all runs agree, that interval has no width, though a rare other outcome may have gone
     unseen. The interval then allows for one, as likely as Clopper and Pearson permit and as far
@@ -91,6 +94,10 @@ def paired(
     """A paired t test or, if every run differs by the same amount, the exact sign test."""
     from scipy.special import stdtr
 
+    if np.ndim(second) and np.shape(first) != np.shape(second):
+        raise UsageError(
+            f"Pairs need as many values on each side, not {np.size(first)} and {np.size(second)}."
+        )
     span = (bounds[0] - bounds[1], bounds[1] - bounds[0]) if bounds else None
     difference = estimate(np.asarray(first, float) - second, span)
     mean, sem, n = difference.mean, difference.sem, difference.n

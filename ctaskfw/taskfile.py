@@ -45,6 +45,13 @@ def read_task(path: Path, numeric: Sequence[str]) -> Experiment:
         raise UsageError(
             f"{sheet.source} has no factor: add a column other than {listing(_RESERVED)}."
         )
+    for name in names:
+        if "" in (cells := sheet[name]):
+            raise sheet.error(
+                cells.index(""),
+                f"'{name}' is empty. Every column but {listing(_RESERVED)} is a factor that "
+                "learners see, so delete any notes.",
+            )
     factors = sheet.factors(names, numeric)
     probes, counts = _probes(sheet), _counts(sheet)
     responses = _responses(sheet, probes)

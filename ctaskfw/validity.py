@@ -24,6 +24,8 @@ def well_formed(experiment: Experiment) -> None:
             )
         if item.count < 0 or item.count % 1:
             raise UsageError(f"The count of item '{item.name}' must be a whole number, 0 or more.")
+    if not experiment.counts.any():
+        raise UsageError("No phase trains any item.")
     if not experiment.inputs.size or not np.isfinite(experiment.inputs).all():
         raise UsageError(
             "Each item needs levels or an input vector, and its numbers must be finite."

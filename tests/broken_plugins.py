@@ -258,6 +258,7 @@ def spoil(record):
 
 EVALUATORS = [
     evaluator("numbers", lambda record: {"probes": record.errors[record.probes].mean()}),
+    evaluator("numbers", lambda record: {"all": record.errors.mean()}),
     evaluator("same-seed", lambda record: {"noise": np.random.default_rng().random()}),
     evaluator("keeps-record", spoil),
     evaluator("reaches-a-worker", lambda record: {"process": os.getpid()}),

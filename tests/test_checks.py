@@ -79,3 +79,16 @@ def test_the_command_gives_a_line_per_check_and_reasons(cli):
 def test_drawn_hyperparameters_are_valid(learner):
     attrs.validate(learner)
     assert learner.form == "nosofsky"
+
+
+def test_one_error_is_reported_once():
+    class NoReturn(broken.SoundWithADict):
+        def learn(self, state, trials, rng):
+            pass
+
+    (failure,) = (
+        each
+        for each in testing.check(NoReturn)
+        if each.status == "failed" and each.error == "ValueError"
+    )
+    assert "learn returned None" in failure.detail

@@ -59,7 +59,8 @@ def test_bad_input_exits_2_before_any_work(cli, here, arguments, message):
 
 def test_a_run_prints_its_table_and_writes_its_files(shell, here):
     done = shell(
-        "run -t double-context:holdout=A1+B1,A1 -l lookup -l mlp:epochs=1:hidden=2,3 --runs 3 --out out"
+        "run -t double-context:holdout=A1+B1,A1 -l lookup -l mlp:epochs=1:hidden=2,3 "
+        "--runs 3 --out out"
     )
     assert (done.returncode, done.stderr) == (0, "")
     assert "probe_error  0.500 ± 0.000" in done.stdout

@@ -51,7 +51,8 @@ def test_a_cluster_gives_the_same_scores_even_if_a_worker_is_killed(here, cluste
 def test_a_learner_that_kills_its_process_fails_only_its_own_cell(cli, cluster):
     write_plugin("mine.py", "os._exit(1)")
     result = cli(
-        f"run -t six-types -l mine -l lookup --plugin mine.py --scheduler {cluster.scheduler_address}"
+        "run -t six-types -l mine -l lookup --plugin mine.py --scheduler "
+        f"{cluster.scheduler_address}"
     )
     assert (result.exit_code, "Cells: 1 done, 1 failed." in result.stdout) == (1, True)
 

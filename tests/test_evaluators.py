@@ -4,6 +4,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import ctaskfw
+from ctaskfw import testing
 from ctaskfw_evaluators import Representation, TrialsToCriterion
 from support import experiment, names, quick
 
@@ -109,7 +110,7 @@ def test_a_plain_learner_gets_a_curve_and_a_batch_learner_a_reason():
     np.testing.assert_allclose(
         results.values("mean_error", "plain"), results.values("mean_error", "rescorla-wagner")
     )
-    assert [(str(e.learner), e.status, e.reason) for e in results.problems] == [
+    assert [(str(e.learner), e.status, e.reason[:41]) for e in results.problems] == [
         (name, "skipped", "the learner does not learn trial by trial") for name in ("twice", "dbn")
     ]
     assert len(results.values("error", "dbn")) == 2
@@ -173,3 +174,19 @@ def test_every_evaluator_has_its_plot():
     )
     assert results.ok
     assert set(results.figures()) == {"matrix", *names("evaluator")} - {"error"}
+
+
+def test_a_reversal_is_scored_by_its_latest_phase():
+    class Reversal(ctaskfw.Task):
+        def build(self, rng):
+            rows = zip(("a1", "b1", "a2", "b2", "c"), "ababc", "XYYXX", strict=True)
+            items = [ctaskfw.Item(name, {"cue": cue}, answer) for name, cue, answer in rows]
+            return ctaskfw.Experiment(
+                items,
+                [ctaskfw.Phase("first", ["a1", "b1", "c"]), ctaskfw.Phase("second", ["a2", "b2"])],
+            )
+
+    results = quick(Reversal, "rescorla-wagner", "forgetting")
+    assert [results.mean("error", phase=phase).mean for phase in ("first", "second")] == [0, 0]
+    assert results.mean("forgetting").mean == pytest.approx(2 / 3)
+    assert "failed" not in {outcome.status for outcome in testing.check(Reversal(repetitions=2))}

@@ -19,10 +19,11 @@ def read(here, text, settings=""):
 
 
 def double_context(here, probes=(), flipped=False):
-    rows = [
-        f"{item.name[0]},{item.name[1]},{'XY'[(item.response == 'Y') ^ (flipped and item.name in probes)]},{'probe' if item.name in probes else 'train'}"
-        for item in experiment("double-context").items
-    ]
+    rows = []
+    for item in experiment("double-context").items:
+        probe = item.name in probes
+        response = "XY"[(item.response == "Y") ^ (flipped and probe)]
+        rows.append(",".join([*item.name, response, "probe" if probe else "train"]))
     (here / "task.csv").write_text("\n".join(["stimulus,context,response,phase", *rows]))
 
 

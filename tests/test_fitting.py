@@ -19,7 +19,17 @@ WEATHER = {
 }
 SMALL = {"subject": "id", "cues": "cue", "outcome": "y", "choice": "r", "jobs": 0}
 FIXED = "rescorla-wagner:rate=0.5:gain=2"
-TRIALS = "id,cue,y,r\n1,a,sun,rain\n1,a,sun,\n1,b,rain,Rain\n1,a,sun,sun\n1,,,\n2,b,rain,sun\n2,b,,rain\n2,b,rain,NA\n,,,\n"
+TRIALS = """id,cue,y,r
+1,a,sun,rain
+1,a,sun,
+1,b,rain,Rain
+1,a,sun,sun
+1,,,
+2,b,rain,sun
+2,b,,rain
+2,b,rain,NA
+,,,
+"""
 
 
 @pytest.fixture(scope="module")
@@ -165,7 +175,12 @@ def test_a_strangers_learner_needs_only_its_ranges_and_a_batch_learner_is_skippe
     fits = ctaskfw.fit(data, [Stranger, "dbn"], **WEATHER, starts=1)
     assert fits.frame.rate[0] == pytest.approx(0.5, rel=0.5)
     assert fits.problem_rows() == [
-        ["dbn", "simulated-1", "skipped", "the learner does not learn trial by trial"]
+        [
+            "dbn",
+            "simulated-1",
+            "skipped",
+            "the learner does not learn trial by trial, and has no method `trace`",
+        ]
     ]
 
 
@@ -202,7 +217,8 @@ def test_curves_give_back_their_parameters(cli):
     ]
     pd.DataFrame(rows).to_csv("curves.csv", index=False)
     result = cli(
-        "fit-curves curves.csv -t six-types -l alcove:b=0.011:attention_rate=0.409 --runs 5 --jobs 0 --out out"
+        "fit-curves curves.csv -t six-types -l alcove:b=0.011:attention_rate=0.409 --runs 5 "
+        "--jobs 0 --out out"
     )
     assert (result.exit_code, "Not used: note" in result.stdout) == (0, True)
     assert pd.read_csv("out/fits.csv").loc[0, ["c", "rate", "sse"]].tolist() == pytest.approx(
@@ -236,3 +252,23 @@ def test_alcove_fits_the_real_curves():
         human_data("nosof94.csv"), "six-types", ["alcove", "alcove:form=kruschke"], starts=2
     )
     assert (fits.frame.sse <= [0.066, 0.145]).all()
+
+
+def test_repeated_flags_are_joined_or_refused(cli, here):
+    (here / "d.csv").write_text("id,day,a,b,y,r\n1,1,x,u,L,L\n1,2,y,v,R,None\n1,2,x,v,R,L\n")
+    command = (
+        "fit d.csv -l chance --jobs 0 --outcome y --choice r --subject id --subject day "
+        "--cues a --cues b"
+    )
+    output = cli(command).stdout
+    assert "2 subjects and 3 trials: 1 missed responses" in output
+    assert "'a' was read as a category (x, y); 'b' was read" in output
+    assert "--choice takes one value" in cli(f"{command} --choice y").stderr
+
+
+def test_none_is_a_label_only_as_one_of_two_outcomes(here):
+    (here / "d.csv").write_text("id,cue,y,r\n1,a,shock,None\n1,b,None,shock\n")
+    assert ctaskfw.fit("d.csv", "chance", **SMALL).frame.n[0] == 2
+    (here / "d.csv").write_text("id,cue,y,r\n1,a,f,f\n1,b,j,f\n1,b,None,f\n")
+    with pytest.raises(UsageError, match="line 4: 'None' in 'y' could be an outcome"):
+        ctaskfw.fit("d.csv", "chance", **SMALL)

@@ -34,7 +34,7 @@ def test_broken_plugins_are_explained_and_spoil_nothing_else(here, shell):
         "quitter": ("raise SystemExit(1)", "SystemExit"),
         "misspelt": (offering("a", hook="ctaskfw_lerners"), "Did you mean 'ctaskfw_learners'?"),
         "unmarked": (offering("b", mark=""), "needs @ctaskfw.hookimpl"),
-        "wrongkind": (offering("c", hook="ctaskfw_tasks"), "it has no method 'build'"),
+        "wrongkind": (offering("c", hook="ctaskfw_tasks"), "is no task: it has no method 'build'"),
         "usurper": (offering("mlp"), "'mlp' is taken by both"),
     }
     for name, (source, _) in packages.items():

@@ -87,6 +87,7 @@ def open_sheet(data: Any, required: Sequence[str]) -> Sheet:
 def read_subjects(data: Any, columns: Columns) -> tuple[str, list[Subject], list[str]]:
     """The data's name, its subjects in order of appearance, and notes on how it was read."""
     whole = open_sheet(data, [*columns.subject, *columns.cues, columns.choice, columns.feedback])
+    whole = _without_none(whole, columns)
     pairs = zip(whole[columns.choice], whole[columns.feedback], strict=True)
     sheet = whole.only([row for row, pair in enumerate(pairs) if not all(map(_is_missing, pair))])
     if not sheet.lines:
@@ -109,6 +110,7 @@ def read_subjects(data: Any, columns: Columns) -> tuple[str, list[Subject], list
         )
 
     missed, untold = int((choices == MISSED).sum()), int(((named < 0) & (choices != MISSED)).sum())
+    feedback = "feedback was " + ("the answer" if right is None else "right or wrong")
     counts = (
         f"{len(subjects):,} subjects and {len(choices):,} trials: {missed:,} missed responses, "
         f"{untold:,} trials without feedback; "
@@ -117,8 +119,31 @@ def read_subjects(data: Any, columns: Columns) -> tuple[str, list[Subject], list
     return (
         sheet.source,
         subjects,
-        [counts, "; ".join([*notes, f"the responses are {listing(labels)}"]) + "."],
+        [counts, "; ".join([*notes, f"the responses are {listing(labels)}", feedback]) + "."],
     )
+
+
+def _without_none(sheet: Sheet, columns: Columns) -> Sheet:
+    """PsychoPy writes None for no key. It is a label only as one of two outcomes."""
+    cells = sheet[columns.outcome] if columns.outcome else ()
+    outcomes = {cell.casefold() for cell in set(cells) if not _is_missing(cell)}
+    if "none" in outcomes and len(outcomes) > 2:
+        row = [cell.casefold() for cell in cells].index("none")
+        raise sheet.error(
+            row,
+            f"'{cells[row]}' in '{columns.outcome}' could be an outcome or mean that there was "
+            "none. Rename it, or leave those cells empty.",
+        )
+    if "none" in outcomes:
+        return sheet
+    answers = sheet[columns.choice], sheet[columns.feedback]
+    cleared = [
+        ["" if cell.casefold() == "none" else cell for cell in column]
+        if any(column is each for each in answers)
+        else column
+        for column in sheet.columns
+    ]
+    return attrs.evolve(sheet, columns=cleared)
 
 
 def _is_missing(cell: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import attrs
 
 from ctaskfw.choice import Choice, choose_one
+from ctaskfw.errors import UsageError
 from ctaskfw.fitting.data import Columns, Subject, read_subjects
 from ctaskfw.fitting.fits import Fits
 from ctaskfw.fitting.likelihood import SubjectFit
@@ -30,7 +31,7 @@ def fit(
     correct: str | None = None,
     numeric: Names = (),
     task: Any = None,
-    feedback: str = "label",
+    feedback: str | None = None,
     starts: int = 4,
     seed: int = 0,
     jobs: int | None = None,
@@ -45,7 +46,11 @@ def fit(
     `correct` column in place of `outcome`. A parameter that a SPEC sets is fixed; the learner's
     other fittable ones are free.
     """
-    Parameter("feedback", "label", str, choices=("label", "reward")).check(feedback)
+    Parameter("feedback", None, str, choices=("label", "reward")).check(feedback)
+    if correct and feedback == "label":
+        raise UsageError(
+            "Label feedback needs the column with the right answer (--outcome), not --correct."
+        )
     fitter = Fitter(Registry(plugins), seed, starts, jobs, scheduler, out)
     chosen = fitter.learners(learners)
     supplier = None if task is None else choose_one("task", task, fitter.registry)

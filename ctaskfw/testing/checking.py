@@ -4,7 +4,7 @@ import inspect
 import textwrap
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -33,6 +33,7 @@ class Outcome:
     check: "Check"
     status: Literal["passed", "skipped", "failed"]
     detail: str = ""
+    error: str = ""  # The type of an exception that kept the rule from being tested.
 
     def __str__(self) -> str:
         line = f"{self.status:7} {self.check}"
@@ -63,7 +64,16 @@ class Check:
         search = _Search(self.rule)
         search.run(self.choice.plugin)
         if search.failure:
-            return Outcome(self, "failed", self._report(*search.failure))
+            _, error = search.failure
+            tested = isinstance(error, Broken) or (
+                self.rule.name == "keeps-inputs" and "read-only" in str(error)
+            )
+            return Outcome(
+                self,
+                "failed",
+                self._report(*search.failure),
+                "" if tested else type(error).__name__,
+            )
         if search.passed:
             return Outcome(self, "passed")
         if isinstance(search.stop, Skip):
@@ -176,17 +186,31 @@ def checks_for(*wanted: Any, plugins: Files = ()) -> list[Check]:
     return [each for pair in choose_any(wanted, Registry(plugins)) for each in _checks(*pair)]
 
 
+def _in_turn(checks: Iterable[Check]) -> Iterator[Outcome]:
+    """One fault often breaks several rules, so a plugin's later failures point to its first."""
+    first: dict[Choice, Outcome] = {}
+    for each in checks:
+        outcome = each.outcome()
+        earlier = first.setdefault(each.choice, outcome) if outcome.status == "failed" else outcome
+        if earlier is outcome:
+            yield outcome
+        elif outcome.error and outcome.error == earlier.error:
+            yield Outcome(
+                each, "skipped", f"stopped by the same error as {earlier.check.rule.name}"
+            )
+        else:
+            note = f"Mend {earlier.check.rule.name} first: its cause may be this one's too."
+            yield attrs.evolve(outcome, detail=f"{outcome.detail}\n{note}")
+
+
 def check(*wanted: Any, plugins: Files = ()) -> Iterator[Outcome]:
     """Run every check of the plugins, one by one. A failure is an outcome, and is not raised."""
-    return (each.outcome() for each in checks_for(*wanted, plugins=plugins))
+    return _in_turn(checks_for(*wanted, plugins=plugins))
 
 
 def _require(kind: Kind, plugin: Any) -> list[Outcome]:
-    outcomes = [
-        each.outcome()
-        for choice in choose(kind, plugin, Registry())
-        for each in _checks(kind, choice)
-    ]
+    chosen = choose(kind, plugin, Registry())
+    outcomes = list(_in_turn(each for choice in chosen for each in _checks(kind, choice)))
     if failed := [str(outcome) for outcome in outcomes if outcome.status == "failed"]:
         raise CheckFailed("\n".join(failed))
     return outcomes

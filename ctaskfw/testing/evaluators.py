@@ -51,7 +51,10 @@ class Case:
 def cases(draw: st.DrawFn, evaluator: Any) -> Case:
     task = draw(strategies.factorial_tasks())
     task = attrs.evolve(
-        task, holdout=draw(strategies.holdouts(task, 2)), phases=draw(st.integers(1, 2))
+        task,
+        holdout=draw(strategies.holdouts(task, 2)),
+        phases=draw(st.integers(1, 2)),
+        transfer=draw(st.booleans()),
     )
     learner = _learner(draw(st.sampled_from(list(_LEARNERS))))
     return Case(
@@ -63,7 +66,7 @@ rule = rule_maker(RULES, cases)
 
 
 @rule(
-    "A mean of nothing (no probes, say), or the log of 0. Leave the metric out, or raise Skip.",
+    "A mean of nothing (no probes, say), or over items that are unscored (see record.scored).",
     count=60,
 )
 def numbers(case: Case) -> None:

@@ -14,7 +14,7 @@ from ctaskfw.abilities import feedback_of
 from ctaskfw.errors import Skip
 from ctaskfw.plan import Planner
 from ctaskfw.randomness import Streams
-from ctaskfw.simulation import simulate
+from ctaskfw.simulation import returned, simulate
 from ctaskfw.testing import strategies
 from ctaskfw.testing.rules import (
     Rule,
@@ -52,7 +52,8 @@ class Case:
         return self.learner.init(self.trials.space, self.rng(1))
 
     def learned(self) -> Any:
-        return self.learner.learn(self.start(), self.trials, self.rng())
+        start = self.start()
+        return returned(start, self.learner.learn(start, self.trials, self.rng()))
 
     def output(self, state: Any, inputs: Array | None = None) -> Array:
         """Its predictions or, with unlabelled data, its reconstructions."""
@@ -101,7 +102,7 @@ rule = rule_maker(RULES, cases)
 
 
 @rule(
-    "predict returns scores or labels, assumes two responses, "
+    "predict returns scores or labels, normalises the wrong axis, assumes two responses, "
     "or divides by zero on an untrained item.",
     count=60,
 )
@@ -112,10 +113,7 @@ def probabilities(case: Case) -> None:
     case.output(case.learned(), case.inputs[:1])
 
 
-@rule(
-    "Randomness comes from somewhere other than the rng argument, "
-    "such as an unseeded default_rng()."
-)
+@rule("Randomness that is not from the rng argument, or something kept from an earlier run.")
 def same_seed(case: Case) -> None:
     """One seed gives the same result."""
     for _ in range(2):

@@ -67,7 +67,7 @@ def require_close(first: Array, second: Array, what: str, tolerance: float = 0) 
     gaps = abs(np.asarray(first, float) - second)
     if gaps.size and not gaps.max() <= tolerance:
         row = np.unravel_index(gaps.argmax(), gaps.shape)[:1]
-        raise Broken(f"{what}: {np.round(first[row], 8)} against {np.round(second[row], 8)}")
+        raise Broken(f"{what} (gap {gaps.max():.2g}): {first[row]} against {second[row]}")
 
 
 def leaves(value: Any, seen: set[int] | None = None) -> Iterator[Any]:

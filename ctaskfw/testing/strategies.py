@@ -37,6 +37,7 @@ class FactorialTask(Task):
     levels: tuple[int, ...]
     answers: tuple[int, ...]
     phases: int = 1
+    transfer: bool = False  # Adds a probe that has no right answer.
 
     def build(self, rng: Rng) -> Experiment:
         cells = [
@@ -46,6 +47,8 @@ class FactorialTask(Task):
             Item("".join(f"{factor}{level}" for factor, level in cell.items()), cell, f"R{answer}")
             for cell, answer in zip(cells, self.answers, strict=True)
         ]
+        if self.transfer:
+            items.append(Item("transfer", {**cells[0], "a": self.levels[0]}, count=0))
         return Experiment(items, [Phase(f"phase {n + 1}") for n in range(self.phases)])
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import attrs
 import numpy as np
+from hypothesis import assume
 from hypothesis import strategies as st
 
 from ctaskfw import validity
@@ -46,14 +47,21 @@ def cases(task: Any) -> st.SearchStrategy[Case]:
 @st.composite
 def _with_holdouts(draw: st.DrawFn, task: Any) -> Case:
     case = draw(cases(task))
-    names = draw(strategies.holdouts(case.experiment()))
+    experiment = case.experiment()
+    held = experiment.find(draw(strategies.holdouts(experiment)))
+    # In a reversal, one stimulus is another item in each phase, and they go together.
+    same = (experiment.inputs[:, None] == experiment.inputs[held]).all(axis=2)
+    apart = experiment.counts.T @ experiment.counts[:, held] == 0
+    held += np.flatnonzero((same & apart).any(axis=1)).tolist()
+    assume(np.delete(experiment.counts, held, axis=1).any(axis=1).all())
+    names = tuple(experiment.names[item] for item in dict.fromkeys(held))
     return Case(attrs.evolve(case.task, holdout=names), case.run)
 
 
 rule = rule_maker(RULES, cases)
 
 
-@rule("An item lacks a factor that the others have, or build returns something else.")
+@rule("An item lacks a factor that the others have, or a phase names an unknown item.")
 def builds(case: Case) -> None:
     """build returns an Experiment whose items all have the same factors."""
     validity.well_formed(case.experiment())

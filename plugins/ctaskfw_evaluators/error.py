@@ -24,7 +24,7 @@ class Error:
     proportions: ClassVar = "error", "train_error", "probe_error", "expected_error", "confidence"
 
     def evaluate(self, record: Record) -> dict[str, float]:
-        scored = record.experiment.answers >= 0
+        scored = record.scored
         parts = {
             "error": record.errors[scored],
             "train_error": record.errors[scored & record.trained],

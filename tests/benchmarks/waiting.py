@@ -40,6 +40,10 @@ def row(title, line, repeats=1, **environment):
     return [title, f"{took:.2f}", f"{peak / 1e6:.0f}"]
 
 
+def first_example():
+    ctaskfw.run("double-context:holdout=A1+B1", ["dbn", "dbn-lp", "mlp"])
+
+
 def sweep(values):
     return ",".join(map(str, values))
 
@@ -56,7 +60,10 @@ def everyday():
             f"{t},{b},{0.4 * 0.8 ** (6 * b / t)}\n" for t in range(1, 7) for b in range(1, 17)
         )
     )
-    cells = f"run -t six-types:repetitions={sweep(range(1, 51))} -l rescorla-wagner:gain={sweep(range(1, 19))} -l chance -l lookup"
+    cells = (
+        f"run -t six-types:repetitions={sweep(range(1, 51))} -l "
+        f"rescorla-wagner:gain={sweep(range(1, 19))} -l chance -l lookup"
+    )
     long_run = "run -t double-context -l dbn --runs 600 --jobs"
     yield row("`--help`", "--help", 5)
     yield row("`list`", "list", 5)
@@ -71,7 +78,8 @@ def everyday():
     yield row("`check dbn`", "check dbn", 2)
     yield row(
         "`fit`: `rescorla-wagner`, 48 simulated subjects",
-        f"fit trials.csv -l rescorla-wagner --subject subject --cues {CARDS} --numeric {CARDS} --outcome outcome --choice choice --out fit",
+        f"fit trials.csv -l rescorla-wagner --subject subject --cues {CARDS} --numeric {CARDS} "
+        "--outcome outcome --choice choice --out fit",
     )
     yield row(
         "`fit-curves`: `alcove`, 96 points",
@@ -88,7 +96,7 @@ def everyday():
     for title in "`ctaskfw.run` on the README's example, first call", "the same, later calls":
         yield [
             title,
-            f"{seconds(lambda: ctaskfw.run('double-context:holdout=A1+B1', ['dbn', 'dbn-lp', 'mlp'])):.2f}",
+            f"{seconds(first_example):.2f}",
             "",
         ]
 
