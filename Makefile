@@ -7,7 +7,7 @@ demo: .venv/core
 	$(BIN)/ctaskfw run -t double-context:holdout=A1+B1 -l dbn -l dbn-lp -l mlp --out results
 
 test: .venv/dev
-	$(BIN)/pytest -q -n auto
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -33,10 +33,6 @@ class Holdout:
             return self.members[rng.integers(len(self.members))]
         return self._named(self.words)
 
-    @property
-    def is_random(self) -> bool:
-        return bool(self._size("any") or self.members)
-
     @cached_property
     def members(self) -> list[Held]:
         """The sets in the class, if this is one."""

@@ -28,6 +28,7 @@ class Parameter:
     choices: tuple[str, ...] = ()
     fit: tuple[float, float] | Literal[False] | None = None
     doc: str = ""
+    element: type = str  # Of a list.
 
     @property
     def fit_range(self) -> tuple[float, float] | None:
@@ -47,12 +48,20 @@ class Parameter:
             return f"at least {spell(self.low)}"
         return f"from {spell(self.low)} to {spell(self.high)}"
 
+    @property
+    def _each(self) -> "Parameter":
+        return attrs.evolve(self, kind=self.element, default=0)
+
     def check(self, value: Any) -> None:
         if value is None and self.default is None:
             return
         low = -math.inf if self.low is None else self.low
         high = math.inf if self.high is None else self.high
         if type(value) is self.kind is float and low < value < high:  # Fits come here very often.
+            return
+        if self.kind is tuple:
+            for each in value:
+                self._each.check(each)
             return
         if self.choices and value not in self.choices:
             raise unknown(self.name, str(value), self.choices)
@@ -81,7 +90,7 @@ class Parameter:
             if self.default is None and value.casefold() == _NOTHING:
                 return None
             if self.kind is tuple:
-                return tuple(map(literal, names(value))) if _numbers(self.default) else names(value)
+                return tuple(map(self._each.read, names(value)))
             if self.kind is not str:
                 value = literal(value)
         if self.kind is bool and value not in (True, False):
@@ -109,7 +118,7 @@ def param(
     declared = {"low": low, "high": high, "choices": tuple(choices), "fit": fit, "doc": doc}
     return attrs.field(
         default=default,
-        converter=names if default == () else None,
+        converter=names if isinstance(default, tuple) else None,
         validator=_validate,
         metadata={"ctaskfw": declared},
     )
@@ -143,9 +152,14 @@ def _describe(field: "attrs.Attribute[Any]") -> Parameter:
         default = attrs.NOTHING if default.takes_self else default.factory()
     # Annotations may be text, as under `from __future__ import annotations`.
     words = re.findall(r"\w+", str(field.type))
-    named = next((_KINDS[word] for word in words if word in _KINDS), None)
-    kind = named or _KINDS.get(type(default).__name__, object)
-    return Parameter(str(field.alias), default, kind, **field.metadata.get("ctaskfw", {}))
+    named = [_KINDS[word] for word in words if word in _KINDS]
+    examples = default, *(default[:1] if isinstance(default, tuple) and default else [""])
+    kind, element, *_ = (
+        *named,
+        *(_KINDS.get(type(each).__name__, object) for each in examples[len(named) :]),
+    )
+    declared = field.metadata.get("ctaskfw", {})
+    return Parameter(str(field.alias), default, kind, element=element, **declared)
 
 
 def rates(plugin: type) -> list[str]:
@@ -178,10 +192,6 @@ def names(value: str | Sequence[str]) -> tuple[str, ...]:
     if value.strip().casefold() in ("", _NOTHING):
         return ()
     return tuple(name.strip() for name in value.split("+"))
-
-
-def _numbers(default: Any) -> bool:
-    return isinstance(default, tuple) and any(isinstance(each, Real) for each in default)
 
 
 def literal(text: str) -> Any:

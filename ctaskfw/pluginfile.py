@@ -11,26 +11,27 @@ from ctaskfw.errors import UsageError
 def load_file(path: Path) -> ModuleType:
     """Run the file afresh.
 
-    It and the modules that it imports from its own folder are then taken out of `sys.modules`.
-    That makes cloudpickle send their code along, and the next load see any edit.
+    It and its helpers (the modules beside it, and single files elsewhere) are then taken out of
+    `sys.modules`. That makes cloudpickle send their code along, and the next load see any edit.
     """
     if not path.is_file():
         raise UsageError(f"there is no file {path}.")
     source, folder = path.read_bytes(), str(path.parent)
+    module = ModuleType(f"plugin_{provenance.digest(source)[:16]}")
+    module.__file__ = str(path)
     sys.path.insert(0, folder)
     known = set(sys.modules)
     try:
-        code = provenance.imported_by(source)
-        module = ModuleType(f"plugin_{provenance.digest([source, code.key])[:16]}")
-        module.__file__ = str(path)
+        provenance.imported_by(source)  # This clears outdated bytecode.
         sys.modules[module.__name__] = module
         exec(compile(source, path, "exec"), vars(module))
+        code = provenance.imported_by(source)  # Now, as the file may have added to sys.path.
     finally:
         new = set(sys.modules) - known
-        beside = {name for name in new if provenance.folder_of(sys.modules[name]) == folder}
+        helpers = {name for name in new if provenance.is_helper(sys.modules[name], folder)}
         for name in new:
-            if name.partition(".")[0] in beside:
+            if name.partition(".")[0] in helpers:
                 del sys.modules[name]
         sys.path.remove(folder)
-    provenance.note_file(module.__name__, code, beside, folder)
+    provenance.note_file(module.__name__, code, helpers, known, folder)
     return module

@@ -6,9 +6,11 @@ import re
 import secrets
 import site
 import sys
+import time
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
-from importlib.util import find_spec
+from importlib.util import cache_from_source, find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -16,8 +18,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-_IMPORT = re.compile(rb"(?:^|[;:])[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
+from ctaskfw.errors import UsageError
+
+_IMPORT = re.compile(
+    rb"(?:^|[;:]|\xef\xbb\xbf)[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE
+)
 _LIBRARY_FOLDERS = [*site.getsitepackages(), site.getusersitepackages()]
+_STARTED = time.time()
 CORE = __name__.partition(".")[0]
 
 
@@ -33,6 +40,11 @@ class Code:
     folders: frozenset[str] = frozenset()
 
     def __or__(self, other: "Code") -> "Code":
+        for name in self.imported.keys() & other.imported.keys():
+            if self.imported[name] != other.imported[name]:
+                raise UsageError(
+                    f"Two plugins import different modules called '{name}'. Rename one."
+                )
         return Code(
             {**self.imported, **other.imported},
             {**self.noted, **other.noted},
@@ -47,9 +59,17 @@ class Code:
 _FILES: dict[str, Code] = {}
 
 
-def note_file(module: str, code: Code, travelling: set[str], folder: str) -> None:
+def note_file(module: str, code: Code, travelling: set[str], loaded: set[str], folder: str) -> None:
+    """Record a plugin file's code. `loaded` are the modules that Python had before it ran."""
     imported = {name: value for name, value in code.imported.items() if name not in travelling}
-    _FILES[module] = Code(imported, {module: code.key}, frozenset([folder]))
+    # What the file took from a module that was edited since Python began may be the old version.
+    doubtful = any(
+        file.stat().st_mtime > _STARTED
+        for name in imported.keys() & loaded
+        for file in _files(name)
+    )
+    key = secrets.token_hex() if doubtful else code.key
+    _FILES[module] = Code(imported, {module: key}, frozenset([folder]))
 
 
 def digest(value: Any) -> str:
@@ -187,6 +207,12 @@ def _files(name: str) -> list[Path]:
 
 
 def _contents(files: list[Path]) -> str:
+    for source in (file for file in files if file.suffix == ".py" and not _is_library(file)):
+        # Python would miss an edit that keeps the size and comes within a second of the last.
+        cached = Path(cache_from_source(source))
+        with suppress(OSError):
+            if cached.stat().st_mtime_ns <= source.stat().st_mtime_ns:
+                cached.unlink()
     return digest([(file.name, file.read_bytes()) for file in files])
 
 
@@ -210,7 +236,15 @@ def installed(name: str) -> str | None:
     return _contents(files) if (files := _files(name)) else None
 
 
-def folder_of(module: ModuleType) -> str | None:
-    """The entry of `sys.path` from which a top-level module came."""
-    location = next(iter(vars(module).get("__path__", ())), None) or vars(module).get("__file__")
-    return str(Path(location).parent) if location else None
+def is_helper(module: ModuleType, folder: str) -> bool:
+    """Is it a top-level module or package in the folder, or any single file of the user's own?"""
+    name, file = getattr(module, "__name__", "."), getattr(module, "__dict__", {}).get("__file__")
+    if "." in name or name in sys.stdlib_module_names:
+        return False
+    if folders := list(getattr(module, "__dict__", {}).get("__path__", ())):
+        return str(Path(folders[0]).parent) == folder
+    return bool(
+        file
+        and file.endswith(".py")
+        and (str(Path(file).parent) == folder or not _is_library(Path(file)))
+    )

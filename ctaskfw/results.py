@@ -1,6 +1,7 @@
 """The results of a matrix. They need none of the plugins that made them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from ctaskfw.matrix import Cell
 
 Name = str | Label
-_ROLES = "task", "learner", "evaluator"
+ROLES = "task", "learner", "evaluator"
 
 
 @attrs.frozen(eq=False)
@@ -172,19 +173,26 @@ class Results:
 
     def family(self, metric: str, learner: Name, task: Name) -> dict[tuple[str, str], Estimate]:
         """The estimates of every `metric[index]`, by phase and index."""
+        found = [each for each in self.series(learner, task) if each[2].startswith(f"{metric}[")]
+        _require_one_setting((entry for entry, *_ in found), metric)
         return {
             (phase, name[len(metric) + 1 : -1]): statistics.estimate(values, entry.bounds(name))
-            for entry, phase, name, values in self.series(learner, task)
-            if name.startswith(f"{metric}[")
+            for entry, phase, name, values in found
         }
 
     def arrays(
         self, name: str, learner: Name | None = None, task: Name | None = None
     ) -> list[Array]:
         """What an evaluator stored under this name after the last phase, for each run that did."""
-        entries = self._entries(learner, task)
-        stored = [pair for entry in entries if entry.scores for pair in entry.scores.arrays.items()]
-        return list({run: array for (run, _, key), array in stored if key == name}.values())
+        found = {
+            (entry, run): array
+            for entry in self._entries(learner, task)
+            if entry.scores
+            for (run, _, key), array in entry.scores.arrays.items()
+            if key == name
+        }
+        _require_one_setting((entry for entry, _ in found), name)
+        return list(found.values())
 
     def about(self, task: Name | None = None) -> TaskFacts:
         """A task's chance level, number of trials and human figures."""
@@ -217,14 +225,25 @@ class Results:
             for one in settings
         }
 
+    def weights(self, tasks: Sequence[Label]) -> list[float]:
+        """Tasks count equally. The classes of k-item hold-outs share one weight, by their sizes."""
+        sizes = [self.facts[task].members or 1 for task in tasks]
+        totals = Counter[Label]()
+        for task, size in zip(tasks, sizes, strict=True):
+            totals[self._whole(task)] += size
+        return [size / totals[self._whole(task)] for task, size in zip(tasks, sizes, strict=True)]
+
+    def _whole(self, task: Label) -> Label:
+        held = len(self.facts[task].first_member)
+        return task.with_value("holdout", f"classes-{held}") if held else task
+
     @cached_property
     def pools(self) -> dict[Label, list[Label]]:
         """Symmetry classes that together are all the hold-outs of a size, under `classes-k`."""
         groups: dict[Label, dict[tuple[int, ...], Label]] = {}
         for task, facts in self.facts.items():
             if facts.members:
-                whole = task.with_value("holdout", f"classes-{len(facts.first_member)}")
-                groups.setdefault(whole, {}).setdefault(facts.first_member, task)
+                groups.setdefault(self._whole(task), {}).setdefault(facts.first_member, task)
         listed = {whole: list(classes.values()) for whole, classes in groups.items()}
         return {
             whole: classes
@@ -285,19 +304,16 @@ class Results:
         task: Name | Sequence[Name] | None,
         phase: str | None,
     ) -> tuple[Array, tuple[float, float] | None]:
-        if not isinstance(task, list | tuple):
-            task = [_one("task", task, [*self.tasks, *self.pools] if task else self.tasks)]
-        picked = [
-            _one("task", each, [*self.tasks, *self.pools]) if isinstance(each, str) else each
-            for each in task
-        ]
+        named: Sequence[Any] = task if isinstance(task, list | tuple) else [task]
+        known = [*self.tasks, *self.pools] if task else self.tasks
+        picked = [_one("task", each, known) for each in named]
         tasks = [member for each in picked for member in self.pools.get(each, [each])]
         found = [self._find(metric, learner, each, phase) for each in tasks]
         if len(found) == 1:
             return found[0][1].copy(), found[0][0].bounds(metric)
-        # A class stands for all its hold-outs.
-        weights = [self.facts[each].members or 1 for each in tasks]
-        return np.average([values for _, values in found], 0, weights), found[0][0].bounds(metric)
+        return np.average([values for _, values in found], 0, self.weights(tasks)), found[0][
+            0
+        ].bounds(metric)
 
     def _find(
         self, metric: str, learner: Name | None, task: Label, phase: str | None
@@ -309,11 +325,7 @@ class Results:
             stops = (f" '{e.evaluator}' {e.status}: {e.reason}." for e in entries if e.reason)
             error = unknown("metric", metric, (name for _, _, name, _ in series))
             raise UsageError(f"{entries[0].learner} on {task}: {error}{''.join(stops)}")
-        if len({entry for entry, _, _ in named}) > 1:
-            name = named[0][0].evaluator.name
-            raise UsageError(
-                f"Several settings of '{name}' give '{metric}'. Use results.split('{name}')."
-            )
+        _require_one_setting((entry for entry, _, _ in named), metric)
         by_phase = {when: values for _, when, values in named}
         if phase is not None and phase not in by_phase:
             raise unknown("phase", phase, by_phase)
@@ -330,16 +342,16 @@ class Results:
     def describe(self) -> dict[str, Any]:
         """All but the scores, as plain data for the store."""
         labels = {
-            role: list(dict.fromkeys(getattr(e, role) for e in self.entries)) for role in _ROLES
+            role: list(dict.fromkeys(getattr(e, role) for e in self.entries)) for role in ROLES
         }
-        numbers = {role: {label: i for i, label in enumerate(labels[role])} for role in _ROLES}
-        plain = attrs.filters.exclude(*_ROLES, "scores")
+        numbers = {role: {label: i for i, label in enumerate(labels[role])} for role in ROLES}
+        plain = attrs.filters.exclude(*ROLES, "scores")
         return {
             "kind": "matrix",
-            "labels": {role: [attrs.asdict(label) for label in labels[role]] for role in _ROLES},
+            "labels": {role: [attrs.asdict(label) for label in labels[role]] for role in ROLES},
             "entries": [
                 attrs.asdict(entry, filter=plain)
-                | {role: numbers[role][getattr(entry, role)] for role in _ROLES}
+                | {role: numbers[role][getattr(entry, role)] for role in ROLES}
                 for entry in self.entries
             ],
             "facts": [attrs.asdict(self.facts[task]) for task in labels["task"]],
@@ -351,11 +363,11 @@ class Results:
 
     @classmethod
     def restore(cls, described: dict[str, Any], store: Store) -> "Results":
-        labels = {role: [Label(**label) for label in described["labels"][role]] for role in _ROLES}
+        labels = {role: [Label(**label) for label in described["labels"][role]] for role in ROLES}
         setting = Setting(**described["setting"])
         entries = [
             Entry(
-                **entry | {role: labels[role][entry[role]] for role in _ROLES},
+                **entry | {role: labels[role][entry[role]] for role in ROLES},
                 scores=store.scores(entry["key"], setting.runs)
                 if entry["status"] == "done"
                 else None,
@@ -372,6 +384,14 @@ class Results:
             Label(**described["study"]) if described["study"] else None,
             [Claim(**claim) for claim in described["claims"]],
             described["study_failure"],
+        )
+
+
+def _require_one_setting(entries: Iterable[Entry], metric: str) -> None:
+    if len(settings := {entry.evaluator for entry in entries}) > 1:
+        name = settings.pop().name
+        raise UsageError(
+            f"Several settings of '{name}' give '{metric}'. Use results.split('{name}')."
         )
 
 

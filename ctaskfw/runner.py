@@ -99,7 +99,9 @@ def _codes(cells: Sequence[Cell]) -> dict[Choice, Code]:
     choices = dict.fromkeys(
         each for cell in cells for each in (cell.task, cell.learner, *cell.evaluators)
     )
-    return {choice: sources.behind(choice.plugin) for choice in choices}
+    codes = {choice: sources.behind(choice.plugin) for choice in choices}
+    reduce(or_, codes.values())  # Refuses modules that clash, before any work.
+    return codes
 
 
 def _keys(
@@ -109,7 +111,10 @@ def _keys(
     seed: int,
     where: Executor,
 ) -> Keys:
-    own = {choice: digest([choice.plugin, code.key]) for choice, code in codes.items()}
+    own = {
+        choice: digest([choice.label.name, choice.plugin, code.key])
+        for choice, code in codes.items()
+    }
     return {
         (cell, each): key_for(
             where, seed, own[cell.task], facts[cell.task].content, own[cell.learner], own[each]

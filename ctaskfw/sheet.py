@@ -194,8 +194,10 @@ def _rows(text: str, separator: str, source: str) -> Iterator[tuple[int, list[st
     line = 1
     try:
         for row in reader:
-            if reader.line_num > line and separator in "".join(row) and text.count('"') % 2:
-                raise UsageError(f"{source}, line {line}: a quote is never closed.")
+            # A cell may have line breaks, but not whole rows in it.
+            swallowed = max((cell.count(separator) for cell in row if "\n" in cell), default=0)
+            if swallowed and (swallowed >= len(row) - 1 or text.count('"') % 2):
+                raise UsageError(f"{source}, line {line}: a quote is never closed on its line.")
             if any(cells := [" ".join(cell.split()) for cell in row]):
                 yield line, cells
             line = reader.line_num + 1
@@ -222,4 +224,12 @@ def _find_header(text: str, source: str, required: Sequence[str]) -> tuple[str, 
             raise UsageError(
                 f"{source}, line {line}: {unknown('column', name, filter(None, cells))}"
             )
-    return separator, line, cells
+    # Where files were joined, a later header may have more columns. The first one counts.
+    names = {cell.casefold() for cell in cells} | {""}
+    return next(
+        row
+        for row in candidates
+        if row[0] == separator
+        and min(2, len(cells)) <= len(row[2])
+        and wanted <= {cell.casefold() for cell in row[2]} <= names
+    )

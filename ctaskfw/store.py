@@ -16,6 +16,7 @@ from ctaskfw.scores import Scores
 FILE = "results.sqlite"
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"ctfw")
+_NOT_OURS = "{} is not a ctaskfw store, so it is left alone. Choose another folder."
 _SCHEMA = [
     # A piece holds `count` runs from `first` on. `numbers` is little-endian float64, runs ×
     # columns.
@@ -95,9 +96,7 @@ def _prepare(connection: sqlite3.Connection, path: object, write: bool) -> None:
         for statement in _SCHEMA:
             connection.execute(statement)
     elif application != _APPLICATION:
-        raise UsageError(
-            f"{path} is not a ctaskfw store, so it is left alone. Choose another folder."
-        )
+        raise UsageError(_NOT_OURS.format(path))
     elif version > FORMAT:
         raise UsageError(
             f"{path} has format {version}; this version reads up to {FORMAT}. Upgrade ctaskfw."
@@ -109,7 +108,7 @@ def _trouble(error: sqlite3.Error, path: object) -> str:
     if code.startswith("SQLITE_BUSY"):
         return f"Another process is using {path}. Wait for it, or choose another folder."
     if code == "SQLITE_NOTADB":
-        return f"{path} is not a ctaskfw store, so it is left alone. Choose another folder."
+        return _NOT_OURS.format(path)
     if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
         return (
             f"Cannot write {path}: {error}. Finished work is kept; free some space and run again."

@@ -54,7 +54,7 @@ def read_task(path: Path, numeric: Sequence[str]) -> Experiment:
             )
     factors = sheet.factors(names, numeric)
     probes, counts = _probes(sheet), _counts(sheet)
-    responses = _responses(sheet, probes)
+    responses = _responses(sheet, probes, counts)
 
     rows_of: dict[tuple[str | float, ...], list[int]] = {}
     for row, levels in enumerate(zip(*factors.values(), strict=True)):
@@ -121,11 +121,13 @@ def _counts(sheet: Sheet) -> list[int]:
     return list(map(int, counts))
 
 
-def _responses(sheet: Sheet, probes: list[bool]) -> list[str]:
+def _responses(sheet: Sheet, probes: list[bool], counts: list[int]) -> list[str]:
     """Only trained rows say which responses exist, so a probe's answer can never leak."""
     cells = sheet["response"]
     known = one_spelling(
-        cell for cell, probe in zip(cells, probes, strict=True) if cell and not probe
+        cell
+        for cell, probe, count in zip(cells, probes, counts, strict=True)
+        if cell and count and not probe
     )
     for row, cell in enumerate(cells):
         if not cell and not probes[row]:

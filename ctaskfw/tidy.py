@@ -12,7 +12,7 @@ import numpy as np
 from ctaskfw import statistics
 from ctaskfw.label import Label, pick
 from ctaskfw.parameters import literal
-from ctaskfw.results import Entry, Name, Results
+from ctaskfw.results import ROLES, Entry, Name, Results
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -29,9 +29,8 @@ class _Keys:
 
     @classmethod
     def of(cls, results: Results) -> "_Keys":
-        roles = "task", "learner", "evaluator"
         given = (
-            (r, key) for r in roles for entry in results.entries for key in getattr(entry, r).given
+            (r, key) for r in ROLES for entry in results.entries for key in getattr(entry, r).given
         )
         return cls(list(dict.fromkeys(given)))
 
@@ -91,7 +90,7 @@ def with_pools(results: Results) -> Iterator[Entry]:
     """The entries, and then the weighted mean over each complete set of symmetry classes."""
     yield from results.entries
     for whole, classes in results.pools.items():
-        weights = [results.facts[task].members for task in classes]
+        weights = results.weights(classes)
         for learner in results.learners:
             cells = [results.cells.get((task, learner), []) for task in classes]
             for entries in zip(*cells, strict=False):

@@ -104,7 +104,7 @@ def test_a_swept_evaluator_gets_a_column():
         8,
         16,
     }
-    with pytest.raises(ctaskfw.UsageError, match="results.split"):
+    with pytest.raises(ctaskfw.UsageError, match=r"results.split"):
         results.values("trials_to_criterion")
 
 

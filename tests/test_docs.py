@@ -21,7 +21,7 @@ def blocks(page):
     ]
 
 
-def command(line, here):
+def command(line, here, code=0):
     if line.startswith("pip install -e "):
         # Install it for its entry point; the source comes first on the path, as it does with -e.
         return pip_install(line.split()[-1], "site")
@@ -31,7 +31,7 @@ def command(line, here):
     done = subprocess.run(
         [sys.executable, "-m", *shlex.split(line)], capture_output=True, text=True, env=env
     )
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == code, done.stdout + done.stderr
     return done.stdout
 
 
@@ -55,8 +55,7 @@ def test_the_examples_run(page, here):
             source.read_text().replace("        prototypes = prototypes.copy()\n", "")
         )
         (shown,) = (text for _, language, text in blocks(page) if language == "text")
-        with pytest.raises(AssertionError, match=re.escape(shown[: shown.index("    Counter")])):
-            command("ctaskfw check prototype", here)
+        assert shown[: shown.index("    Counter")] in command("ctaskfw check prototype", here, 1)
 
 
 def test_the_tutorials_package_installs_and_runs(shell):

@@ -123,7 +123,7 @@ def test_whole_numbers_are_categories_unless_said_otherwise(here):
 
 
 def test_a_file_past_the_limit_is_refused(here):
-    with pytest.raises(UsageError, match="too many rows. The limit is 100,000"):
+    with pytest.raises(UsageError, match=r"too many rows. The limit is 100,000"):
         read(here, "cue,response\n" + "a,X\n" * (limits.ITEMS + 1))
 
 

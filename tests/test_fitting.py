@@ -272,3 +272,29 @@ def test_none_is_a_label_only_as_one_of_two_outcomes(here):
     (here / "d.csv").write_text("id,cue,y,r\n1,a,f,f\n1,b,j,f\n1,b,None,f\n")
     with pytest.raises(UsageError, match="line 4: 'None' in 'y' could be an outcome"):
         ctaskfw.fit("d.csv", "chance", **SMALL)
+
+
+def test_fixing_a_parameter_at_its_default_is_another_model(simulated):
+    fits = ctaskfw.fit(
+        simulated.head(200), ["rescorla-wagner", "rescorla-wagner:gain=5"], **WEATHER
+    )
+    assert [len(fit.parameters) for fit in fits.done] == [2, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "id,cue,y,r\n1,a,X,X\n1,b,Y,Y\nid,cue,y,r,rt\n2,a,X,X,1\n2,b,Y,X,1\n",
+            "line 4: 5 cells under 4",
+        ),
+        (
+            'id,cue,y,r,note\n1,a,X,X,tired\n1,b,Y,Y,"\n1,a,X,Y,"\n',
+            "line 3: a quote is never closed",
+        ),
+    ],
+)
+def test_no_row_vanishes(here, text, message):
+    (here / "d.csv").write_text(text)
+    with pytest.raises(UsageError, match=message):
+        ctaskfw.fit("d.csv", "chance", **SMALL)

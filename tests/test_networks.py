@@ -162,7 +162,7 @@ def test_dbn_and_dbn_lp_train_the_same_stack():
 
 @pytest.mark.parametrize("learner", ["rbm", "dbn", "dbn-lp", "bm", "dbm"])
 def test_inputs_outside_0_to_1_are_named(learner):
-    with pytest.raises(Skip, match="from 0 to 1, but these run from 0 to 2.5"):
+    with pytest.raises(Skip, match=r"from 0 to 1, but these run from 0 to 2.5"):
         plugin("learner", learner).init(trials([[0], [2.5]], [0, 1]).space, rng())
 
 

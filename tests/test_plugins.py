@@ -87,7 +87,7 @@ def test_a_class_without_attrs_is_told_so():
     class Bare:
         init = learn = predict = print
 
-    with pytest.raises(ctaskfw.UsageError, match="put @attrs.frozen above it"):
+    with pytest.raises(ctaskfw.UsageError, match=r"put @attrs.frozen above it"):
         ctaskfw.run("six-types", Bare)
 
 

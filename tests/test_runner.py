@@ -171,3 +171,14 @@ def test_an_ambiguous_name_is_refused():
         results.values("error", "gcm", "six-types:type=2")
     with pytest.raises(UsageError, match="Name one with task="):
         results.values("error", "gcm:c=1.0")
+
+
+def test_class_weights_do_not_outweigh_another_task():
+    results = quick(["double-context:holdout=like-A1:repetitions=1", "six-types"], "lookup")
+    assert results.mean("error", task=results.tasks).mean == (0.5 / 16 + 0) / 2
+
+
+def test_the_elements_of_a_list_are_typed_and_checked():
+    with pytest.raises(UsageError, match="'attention' must be a finite number, not 'abc'"):
+        quick("six-types", "gcm:attention=1+abc+1")
+    assert ctaskfw.train("six-types", "gcm:attention=1+0.5+2").learner.attention == (1, 0.5, 2)

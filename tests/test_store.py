@@ -147,7 +147,7 @@ def test_a_later_format_is_refused():
     stored()
     with closing(sqlite3.connect("out/results.sqlite")) as connection:
         connection.execute("PRAGMA user_version = 99")
-    with pytest.raises(UsageError, match="format 99.*Upgrade"):
+    with pytest.raises(UsageError, match=r"format 99.*Upgrade"):
         stored()
 
 
@@ -229,3 +229,20 @@ def test_a_stopped_run_is_finished_by_the_same_command(here, shell, stop):
     assert resumed.returncode == shell(f"{COMMAND} whole").returncode == 0
     assert "Reused 0 " not in resumed.stdout
     assert (here / "out/scores.csv").read_bytes() == (here / "whole/scores.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "head", ["import sys; sys.path.insert(0, 'lib')\nfrom far import BIAS", "from near import BIAS"]
+)
+def test_quick_edits_to_a_helper_anywhere_are_seen(here, monkeypatch, head):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (here / "lib").mkdir()
+    source = PLUGIN.format(head="", body="state = state + [BIAS, 0]")
+    (here / "mine.py").write_text(f"{head}\n{source}", encoding="utf-8-sig")
+    found = []
+    for bias in "1e9", "0e9", "0e9":
+        for helper in "lib/far.py", "near.py":
+            (here / helper).write_text(f"BIAS = {bias}\n")
+        results = stored("five-four", "mine", "items", plugins="mine.py")
+        found.append((results.reused, results.mean("p[A1:A]").mean > 0.99))
+    assert found == [(0, True), (0, False), (3, False)]

@@ -148,6 +148,10 @@ def fit_curves(
     chosen, base = fitter.learners(learners), choose_one("task", task, fitter.registry)
     sheet = open_sheet(data, ["block", "error"])
     varied = [name for name in parameters(type(base.plugin)) if name in sheet]
+    for name in set(varied) & set(base.label.given):
+        raise UsageError(
+            f"'{name}' is set both in {base.label} and by a column of {sheet.source}. Drop one."
+        )
     rows_of: dict[tuple[Any, ...], list[int]] = {}
     for row, (_, *given) in enumerate(zip(sheet.lines, *map(sheet.names, varied), strict=True)):
         rows_of.setdefault(tuple(given), []).append(row)

@@ -38,7 +38,9 @@ class Fitter:
         Parameter("starts", 1, int, 1, 1000).check(self.starts)
 
     def learners(self, wanted: Any) -> list[Choice]:
-        if not (found := distinct("learner", choose("learner", wanted, self.registry), {})):
+        if not (
+            found := distinct("learner", map(_marked, choose("learner", wanted, self.registry)), {})
+        ):
             raise UsageError("Give at least one learner (-l).")
         return found
 
@@ -69,6 +71,7 @@ class Fitter:
                         self.seed,
                         self.starts,
                         content,
+                        each.label.name,
                         free[each],
                         codes[each].key,
                     )
@@ -77,9 +80,9 @@ class Fitter:
             engine = Engine(store, where)
             engine.complete(list(works.values()), runs)
             found = [
-                Fit(name, _marked(each, free[each]), key, stop.status, stop.reason, None)
+                Fit(name, each.label, key, stop.status, stop.reason, None)
                 if (stop := engine.stops.get(key))
-                else Fit(name, _marked(each, free[each]), key, "done", "", store.scores(key, runs))
+                else Fit(name, each.label, key, "done", "", store.scores(key, runs))
                 for (name, each), key in keys.items()
             ]
             fits = Fits(
@@ -109,9 +112,9 @@ class Fitter:
         return tomli_w.dumps({"fit": record, "versions": fits.setting.versions})
 
 
-def _marked(learner: Choice, free: Free) -> Any:
-    """Its label, with each free parameter's range in place of the default that was not used."""
+def _marked(learner: Choice) -> Choice:
+    """Its label shows each free parameter's range, in place of the default that is not used."""
     label = learner.label
-    for name, (low, high) in free.ranges.items():
+    for name, (low, high) in Free.of(learner).ranges.items():
         label = label.with_value(name, f"fitted in {spell(low)} to {spell(high)}")
-    return label
+    return attrs.evolve(learner, label=label)

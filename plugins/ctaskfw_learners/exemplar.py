@@ -59,15 +59,15 @@ class Gcm:
     )
     r: float = param(1.0, 0.5, 10, fit=False, doc="the metric: 1 is city-block, 2 Euclidean")
     p: float = param(1.0, 0.5, 10, fit=False, doc="the gradient: 1 is exponential, 2 Gaussian")
-    attention: tuple[float, ...] = param((), doc="w, one for each factor; none means 1 / factors")
-    bias: tuple[float, ...] = param((), doc="b, one for each response; none means equal")
+    attention: tuple[float, ...] = param(
+        (), 0, doc="w, one for each factor; none means 1 / factors"
+    )
+    bias: tuple[float, ...] = param((), 0, doc="b, one for each response; none means equal")
 
     def __attrs_post_init__(self) -> None:
         for name, numbers in ("attention", self.attention), ("bias", self.bias):
-            if numbers and not (
-                min(map(float, numbers)) >= 0 and 0 < sum(map(float, numbers)) < np.inf
-            ):
-                raise ValueError(f"'{name}' must be numbers that are 0 or more, and not all 0.")
+            if numbers and not any(numbers):
+                raise ValueError(f"'{name}' must not be all 0.")
 
     def init(self, space: Space, rng: Rng) -> Exemplars:
         for name, numbers, needed in (

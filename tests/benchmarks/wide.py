@@ -12,7 +12,7 @@ from ctaskfw.parameters import parameters  # noqa: E402
 from ctaskfw.registry import Registry  # noqa: E402
 
 TRIALS = 5000
-PATIENCE = 10  # Seconds.
+PATIENCE = 8  # Seconds.
 
 
 @cache
