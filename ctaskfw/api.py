@@ -1,14 +1,15 @@
 """The Python API. The command line is a thin layer on it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
-from ctaskfw import outputs
+from ctaskfw import descriptions, outputs
 from ctaskfw.choice import choose_one
 from ctaskfw.errors import UsageError
 from ctaskfw.experimentfile import ExperimentFile
+from ctaskfw.fitting.fits import Fits
 from ctaskfw.folder import open_folder
 from ctaskfw.plan import Planner
 from ctaskfw.randomness import Streams
@@ -18,9 +19,6 @@ from ctaskfw.results import Results
 from ctaskfw.runner import run_matrices
 from ctaskfw.simulation import simulate
 from ctaskfw.store import FILE, Store, open_store
-
-if TYPE_CHECKING:
-    from ctaskfw.fitting.fits import Fits
 
 
 def run(
@@ -91,7 +89,7 @@ def train(task: Any, learner: Any, *, run: int = 0, seed: int = 0, plugins: File
     return simulate(choose_one("learner", learner, registry).plugin, [plan])[0][-1]
 
 
-def load(folder: str | Path, back: int = 0) -> "Results | Fits":
+def load(folder: str | Path, back: int = 0) -> Results | Fits:
     """The results of the last command that finished in a folder, or of the one `back` before it."""
     with open_store(_with_store(folder), write=False) as store:
         return _restore(store, folder, back)
@@ -114,12 +112,10 @@ def _with_store(folder: str | Path) -> Path:
     return path
 
 
-def _restore(store: Store, folder: str | Path, back: int) -> "Results | Fits":
-    from ctaskfw.fitting.fits import Fits
-
+def _restore(store: Store, folder: str | Path, back: int) -> Results | Fits:
     described = store.description(back)
     if described is None:
         raise UsageError(
             f"No such command has finished in {folder}. If one was stopped, run it again."
         )
-    return (Results if described["kind"] == "matrix" else Fits).restore(described, store)
+    return descriptions.restore(described, store)

@@ -17,7 +17,6 @@ from ctaskfw.parameters import as_tuple
 from ctaskfw.scores import Column, Scores, Status, Stop
 from ctaskfw.setting import Setting
 from ctaskfw.statistics import Comparison, Estimate
-from ctaskfw.store import Store
 from ctaskfw.study import Claim
 from ctaskfw.trials import Array
 
@@ -308,12 +307,10 @@ class Results:
         known = [*self.tasks, *self.pools] if task else self.tasks
         picked = [_one("task", each, known) for each in named]
         tasks = [member for each in picked for member in self.pools.get(each, [each])]
-        found = [self._find(metric, learner, each, phase) for each in tasks]
-        if len(found) == 1:
-            return found[0][1].copy(), found[0][0].bounds(metric)
-        return np.average([values for _, values in found], 0, self.weights(tasks)), found[0][
-            0
-        ].bounds(metric)
+        entries, values = zip(
+            *(self._find(metric, learner, each, phase) for each in tasks), strict=True
+        )
+        return np.average(values, 0, self.weights(tasks)), entries[0].bounds(metric)
 
     def _find(
         self, metric: str, learner: Name | None, task: Label, phase: str | None
@@ -338,53 +335,6 @@ class Results:
             return attrs.evolve(results, claims=list(study.plugin.claims(results)))
         except Exception as error:
             return attrs.evolve(results, study_failure=explain(error))
-
-    def describe(self) -> dict[str, Any]:
-        """All but the scores, as plain data for the store."""
-        labels = {
-            role: list(dict.fromkeys(getattr(e, role) for e in self.entries)) for role in ROLES
-        }
-        numbers = {role: {label: i for i, label in enumerate(labels[role])} for role in ROLES}
-        plain = attrs.filters.exclude(*ROLES, "scores")
-        return {
-            "kind": "matrix",
-            "labels": {role: [attrs.asdict(label) for label in labels[role]] for role in ROLES},
-            "entries": [
-                attrs.asdict(entry, filter=plain)
-                | {role: numbers[role][getattr(entry, role)] for role in ROLES}
-                for entry in self.entries
-            ],
-            "facts": [attrs.asdict(self.facts[task]) for task in labels["task"]],
-            "setting": attrs.asdict(self.setting),
-            "study": attrs.asdict(self.study) if self.study else None,
-            "claims": [attrs.asdict(claim) for claim in self.claims],
-            "study_failure": self.study_failure,
-        }
-
-    @classmethod
-    def restore(cls, described: dict[str, Any], store: Store) -> "Results":
-        labels = {role: [Label(**label) for label in described["labels"][role]] for role in ROLES}
-        setting = Setting(**described["setting"])
-        entries = [
-            Entry(
-                **entry | {role: labels[role][entry[role]] for role in ROLES},
-                scores=store.scores(entry["key"], setting.runs)
-                if entry["status"] == "done"
-                else None,
-            )
-            for entry in described["entries"]
-        ]
-        return cls(
-            entries,
-            {
-                task: TaskFacts(**facts)
-                for task, facts in zip(labels["task"], described["facts"], strict=True)
-            },
-            setting,
-            Label(**described["study"]) if described["study"] else None,
-            [Claim(**claim) for claim in described["claims"]],
-            described["study_failure"],
-        )
 
 
 def _require_one_setting(entries: Iterable[Entry], metric: str) -> None:

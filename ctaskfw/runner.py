@@ -9,7 +9,7 @@ from typing import Any
 
 import attrs
 
-from ctaskfw import limits, outputs
+from ctaskfw import descriptions, limits, outputs
 from ctaskfw.choice import Choice
 from ctaskfw.engine import Engine, Work, key_for, stop_for
 from ctaskfw.errors import UsageError
@@ -75,7 +75,7 @@ def run_matrices(
         if study:
             results = results.judged_by(study)
         if folder:
-            store.describe(results.describe())
+            store.describe(descriptions.of_results(results))
             outputs.write_matrix(results, folder)
     return results
 

@@ -15,7 +15,6 @@ from ctaskfw.label import Label
 from ctaskfw.parameters import as_tuple
 from ctaskfw.scores import Scores, Status
 from ctaskfw.setting import Setting
-from ctaskfw.store import Store
 from ctaskfw.tables import Table
 from ctaskfw.trials import Array
 
@@ -271,31 +270,3 @@ class Fits:
         from ctaskfw import page
 
         return page.for_notebook(self)
-
-    def describe(self) -> dict[str, Any]:
-        """All but the scores, as plain data for the store."""
-        plain = attrs.asdict(self, filter=attrs.filters.exclude("fits", "reused", "folder"))
-        fits = [
-            [fit.subject, self.learners.index(fit.learner), fit.key, fit.status, fit.reason]
-            for fit in self.fits
-        ]
-        return plain | {"learners": list(map(attrs.asdict, self.learners)), "fits": fits}
-
-    @classmethod
-    def restore(cls, described: Any, store: Store) -> "Fits":
-        setting, learners = (
-            Setting(**described["setting"]),
-            [Label(**each) for each in described.pop("learners")],
-        )
-        fits = [
-            Fit(
-                subject,
-                learners[number],
-                key,
-                status,
-                reason,
-                store.scores(key, setting.runs) if status == "done" else None,
-            )
-            for subject, number, key, status, reason in described["fits"]
-        ]
-        return cls(**described | {"setting": setting, "fits": fits})

@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 
-from ctaskfw import limits, outputs, tidy
+from ctaskfw import descriptions, limits, outputs, tidy
 from ctaskfw.choice import Choice, choose
 from ctaskfw.engine import Engine, Work, key_for
 from ctaskfw.errors import UsageError
@@ -93,7 +93,7 @@ class Fitter:
                 **described,
             )
             if folder:
-                store.describe(fits.describe())
+                store.describe(descriptions.of_fits(fits))
                 folder.write("fits.csv", tidy.as_csv(fits.rows()))
                 folder.write("comparison.csv", tidy.as_csv(fits.comparison()))
                 folder.write(outputs.MANIFEST, [self._manifest(fits, arguments).encode()])

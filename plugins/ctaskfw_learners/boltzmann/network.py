@@ -64,7 +64,7 @@ class Network:
 
     @cached_property
     def blocks(self) -> list[tuple[slice, slice]]:
-        """Groups of units that are independent given the rest, each with the units it hears."""
+        """Groups of units that are independent given the rest, each with a range that it hears."""
         if self.lateral:
             singles = [slice(unit, unit + 1) for unit in range(self.hidden.stop)]
             return [
