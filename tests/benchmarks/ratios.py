@@ -63,13 +63,13 @@ def main():
         "`dbn`, default",
         PAPER,
         "dbn",
-        {"ctaskfw": [50], "numpy": [5, 50], "jax": [5], "sklearn": [1]},
+        {"ctaskfw": [50], "numpy": [5, 20], "jax": [5], "sklearn": [1]},
     )
     mlp, mlp_ms = compare(
         "`mlp`, default",
         PAPER,
         "mlp",
-        {"ctaskfw": [200], "numpy": [50], "jax": [50, 200], "sklearn": [1]},
+        {"ctaskfw": [500], "numpy": [50], "jax": [50, 200], "sklearn": [1]},
     )
     large = [
         compare(

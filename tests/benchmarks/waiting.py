@@ -37,7 +37,7 @@ def command(line, **environment):
 
 def row(title, line, repeats=1, **environment):
     took, peak = min(command(line.format(n), **environment) for n in range(repeats))
-    return [title, f"{took:.2f}", f"{peak / 1e6:.0f}"]
+    return [title, f"{took:.2f}", f"{peak / 1e6:.0f}" if took > 1 else ""]
 
 
 def first_example():

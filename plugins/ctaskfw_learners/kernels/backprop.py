@@ -102,13 +102,13 @@ def _update(
 
 
 @inlined
-def _hidden(zero: Vector, first: int, lesson: int, w: Array, lessons: Lessons) -> Vector:
-    """Eqs. 16-17."""
+def _field(zero: Vector, first: int, lesson: int, w: Array, lessons: Lessons) -> Vector:
+    """Eq. 16."""
     field = load(zero, w, first)
     for i in range(len(lessons.active)):
         entry = _at(lesson * len(lessons.active) + i)
         field = _add(lessons.values, entry, load(zero, w, first + lessons.offsets[entry]), field)
-    return logistic(field)
+    return field
 
 
 @in_strips
@@ -118,7 +118,10 @@ def _advance(zero: Vector, column: int, nets: Networks, lessons: Lessons, a: Act
     for net in range(len(a.now)):
         first = net * nets.size + column
         _update(load(zero, a.hidden, (net, column)), zero, first, net, nets, lessons, a)
-        y = _hidden(zero, first, a.now[net], nets.weights, lessons)
+        store(a.hidden, (net, column), _field(zero, first, a.now[net], nets.weights, lessons))
+    for net in range(len(a.now)):
+        first = net * nets.size + column
+        y = logistic(load(zero, a.hidden, (net, column)))
         if column + width(zero) > nets.hidden:
             y = y * load(zero, nets.present, column)
         store(a.hidden, (net, column), y)
