@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import Any
 
@@ -89,6 +89,7 @@ def _child(fresh: bool = False) -> Iterator[Any]:
 
 def _start() -> Any:
     import multiprocessing
+    from multiprocessing import resource_tracker
 
     from loky import ProcessPoolExecutor
 
@@ -98,8 +99,10 @@ def _start() -> Any:
     child = ProcessPoolExecutor(
         1, timeout=_IDLE_SECONDS, env=single, initializer=_serve, initargs=[os.getpid()]
     )
-    with suppress(AttributeError):  # Windows has no signal masks.
+    if os.name == "posix":
         # The child inherits this thread's mask, so Ctrl-C cannot catch it while it starts.
+        # The tracker would clear the mask if it started later.
+        resource_tracker.ensure_running()
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     return child
 
