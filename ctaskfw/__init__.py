@@ -3,21 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ctaskfw.contracts import Evaluator, Learner, Task
-from ctaskfw.errors import Diverged, Skip, UsageError
-from ctaskfw.experiment import Experiment, Item, Phase, Symmetry
-from ctaskfw.hooks import hookimpl
-from ctaskfw.label import Label
-from ctaskfw.matrix import Matrix
-from ctaskfw.parameters import param
-from ctaskfw.record import Record
-from ctaskfw.registry import available
-from ctaskfw.results import Results
-from ctaskfw.statistics import Comparison, Estimate, estimate, paired
-from ctaskfw.study import Claim, Study
-from ctaskfw.symmetry import with_symmetries
-from ctaskfw.taskfile import FileTask
-from ctaskfw.trials import Array, Rng, Space, Trials
+from ctaskfw.contracts.errors import Diverged, Skip, UsageError
+from ctaskfw.contracts.experiment import Experiment, Item, Phase, Symmetry
+from ctaskfw.contracts.parameters import param
+from ctaskfw.contracts.plugins import Evaluator, Learner, Task
+from ctaskfw.contracts.symmetry import with_symmetries
+from ctaskfw.contracts.trials import Array, Rng, Space, Trials
+from ctaskfw.files.taskfile import FileTask
+from ctaskfw.matrix.cells import Matrix
+from ctaskfw.registry.discovery import available
+from ctaskfw.registry.hooks import hookimpl
+from ctaskfw.registry.label import Label
+from ctaskfw.results.results import Results
+from ctaskfw.results.statistics import Comparison, Estimate, estimate, paired
+from ctaskfw.results.study import Claim, Study
+from ctaskfw.simulation.record import Record
 
 if TYPE_CHECKING:
     from ctaskfw.api import load, report, reproduce, run, train

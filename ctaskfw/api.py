@@ -5,20 +5,21 @@ from typing import Any
 
 import attrs
 
-from ctaskfw import descriptions, outputs
-from ctaskfw.choice import choose_one
-from ctaskfw.errors import UsageError
-from ctaskfw.experimentfile import ExperimentFile
+from ctaskfw.contracts.errors import UsageError
+from ctaskfw.engine.folder import open_folder
+from ctaskfw.engine.store import FILE, Store, open_store
 from ctaskfw.fitting.fits import Fits
-from ctaskfw.folder import open_folder
-from ctaskfw.plan import Planner
-from ctaskfw.randomness import Streams
-from ctaskfw.record import Record
-from ctaskfw.registry import Files, Registry
-from ctaskfw.results import Results
-from ctaskfw.runner import run_matrices
-from ctaskfw.simulation import simulate
-from ctaskfw.store import FILE, Store, open_store
+from ctaskfw.matrix import descriptions
+from ctaskfw.matrix.experimentfile import ExperimentFile
+from ctaskfw.matrix.runner import run_matrices
+from ctaskfw.registry.discovery import Files, Registry
+from ctaskfw.registry.resolve import choose_one
+from ctaskfw.reporting import outputs
+from ctaskfw.results.results import Results
+from ctaskfw.simulation.plan import Planner
+from ctaskfw.simulation.randomness import Streams
+from ctaskfw.simulation.record import Record
+from ctaskfw.simulation.runs import simulate
 
 
 def run(

@@ -11,8 +11,8 @@ from typing import Any
 import click
 
 import ctaskfw
-from ctaskfw.errors import UsageError
-from ctaskfw.workers import spare_the_collector
+from ctaskfw.contracts.errors import UsageError
+from ctaskfw.engine.workers import spare_the_collector
 
 _INTERRUPTED = 130
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]

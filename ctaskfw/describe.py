@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ctaskfw import abilities
-from ctaskfw.choice import Choice, choose_any
-from ctaskfw.parameters import parameters, spell
-from ctaskfw.plan import Planner
-from ctaskfw.randomness import Streams
-from ctaskfw.registry import Files, Registry
-from ctaskfw.tables import aligned
+from ctaskfw.contracts import abilities
+from ctaskfw.contracts.parameters import parameters, spell
+from ctaskfw.registry.discovery import Files, Registry
+from ctaskfw.registry.resolve import Choice, choose_any
+from ctaskfw.reporting.tables import aligned
+from ctaskfw.simulation.plan import Planner
+from ctaskfw.simulation.randomness import Streams
 
 _MOST_ITEMS = 64
 _ABILITIES = {

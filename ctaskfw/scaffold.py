@@ -4,8 +4,8 @@ import keyword
 from importlib.util import find_spec
 from pathlib import Path
 
-from ctaskfw.errors import UsageError, unknown
-from ctaskfw.registry import NAME, Registry
+from ctaskfw.contracts.errors import UsageError, unknown
+from ctaskfw.registry.discovery import NAME, Registry
 
 _KINDS = "task", "learner", "evaluator"
 _RUNS = {
@@ -36,7 +36,7 @@ def new(kind: str, name: str, folder: str | Path = ".") -> Path:
     cls += kind.capitalize() if keyword.iskeyword(cls) else ""
 
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("ctaskfw", "templates/new"), keep_trailing_newline=True
+        loader=jinja2.PackageLoader("ctaskfw", "starters"), keep_trailing_newline=True
     )
     values = {
         "kind": kind,

@@ -11,10 +11,10 @@ import pytest
 
 import ctaskfw
 from ctaskfw import Space, Trials
-from ctaskfw.choice import choose_one
-from ctaskfw.plan import Planner
-from ctaskfw.randomness import Streams
-from ctaskfw.registry import Registry
+from ctaskfw.registry.discovery import Registry
+from ctaskfw.registry.resolve import choose_one
+from ctaskfw.simulation.plan import Planner
+from ctaskfw.simulation.randomness import Streams
 
 ROOT = Path(__file__).parent.parent
 REGISTRY = Registry()

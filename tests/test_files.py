@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import ctaskfw
-from ctaskfw import UsageError, limits
+from ctaskfw import UsageError
+from ctaskfw.contracts import limits
 from support import ROOT, experiment, quick
 
 BERRIES = (ROOT / "tasks/berries.csv").read_text()

@@ -9,7 +9,8 @@ import sys
 import pytest
 
 import ctaskfw
-from ctaskfw import hooks, plots
+from ctaskfw import plots
+from ctaskfw.registry import hooks
 from support import PLUGIN, ROOT, pip_install
 
 

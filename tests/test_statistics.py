@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from ctaskfw import estimate, paired
-from ctaskfw.statistics import holm
+from ctaskfw.results.statistics import holm
 from support import quick, rng
 
 

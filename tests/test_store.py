@@ -15,8 +15,8 @@ import pytest
 
 import ctaskfw
 from ctaskfw import UsageError
-from ctaskfw.provenance import digest
-from ctaskfw.store import open_store
+from ctaskfw.engine.store import open_store
+from ctaskfw.provenance.digests import digest
 from support import PLUGIN, ROOT, wait_until, write_plugin
 
 COMMAND = "run -t six-types -l mine -l lookup --plugin mine.py --runs 40 --jobs 2 --out"
@@ -24,7 +24,7 @@ COMMAND = "run -t six-types -l mine -l lookup --plugin mine.py --runs 40 --jobs 
 
 @pytest.fixture(autouse=True)
 def no_figures(here, monkeypatch):
-    monkeypatch.setattr("ctaskfw.gallery.figures", lambda results: {})
+    monkeypatch.setattr("ctaskfw.reporting.gallery.figures", lambda results: {})
 
 
 def stored(tasks="six-types", learners="lookup", evaluators=None, **options):

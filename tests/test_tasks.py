@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctaskfw import Experiment, Item, Phase, Task, UsageError, validity
-from ctaskfw.holdout import Holdout
-from ctaskfw.plan import Planner
-from ctaskfw.randomness import Streams
+from ctaskfw import Experiment, Item, Phase, Task, UsageError
+from ctaskfw.contracts import validity
+from ctaskfw.simulation.holdout import Holdout
+from ctaskfw.simulation.plan import Planner
+from ctaskfw.simulation.randomness import Streams
 from ctaskfw.testing import strategies
 from support import experiment, names, plan, plugin, quick
 

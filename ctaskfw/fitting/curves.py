@@ -7,23 +7,23 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ctaskfw import prediction
-from ctaskfw.choice import Choice, choose_one
-from ctaskfw.errors import Diverged, UsageError, listing
+from ctaskfw.contracts.errors import Diverged, UsageError, listing
+from ctaskfw.contracts.parameters import Parameter, parameters
+from ctaskfw.contracts.trials import Array
+from ctaskfw.engine.scores import Found
+from ctaskfw.files.sheet import Sheet, fold
 from ctaskfw.fitting.data import open_sheet
 from ctaskfw.fitting.fits import Fits
 from ctaskfw.fitting.likelihood import Replay
 from ctaskfw.fitting.running import Fitter
 from ctaskfw.fitting.search import Free
-from ctaskfw.label import Label
-from ctaskfw.parameters import Parameter, parameters
-from ctaskfw.plan import Plan, Planner
-from ctaskfw.randomness import Role, Streams
-from ctaskfw.registry import Files, Registry
-from ctaskfw.scores import Found
-from ctaskfw.sheet import Sheet, fold
-from ctaskfw.simulation import simulate
-from ctaskfw.trials import Array
+from ctaskfw.registry.discovery import Files, Registry
+from ctaskfw.registry.label import Label
+from ctaskfw.registry.resolve import Choice, choose_one
+from ctaskfw.simulation import prediction
+from ctaskfw.simulation.plan import Plan, Planner
+from ctaskfw.simulation.randomness import Role, Streams
+from ctaskfw.simulation.runs import simulate
 
 _ROUGH_RUNS = 6
 

@@ -8,11 +8,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ctaskfw import limits
-from ctaskfw.errors import UsageError, listing, unknown
-from ctaskfw.experiment import Experiment, Item
-from ctaskfw.sheet import Sheet, fold, how_read, one_spelling
-from ctaskfw.trials import Array, Space, Trials, distinct_rows
+from ctaskfw.contracts import limits
+from ctaskfw.contracts.errors import UsageError, listing, unknown
+from ctaskfw.contracts.experiment import Experiment, Item
+from ctaskfw.contracts.trials import Array, Space, Trials, distinct_rows
+from ctaskfw.files.sheet import Sheet, fold, how_read, one_spelling
 
 MISSED = -1
 _MISSING = {"", "na", "nan", "n/a", "#n/a"}

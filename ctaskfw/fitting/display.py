@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ctaskfw.contracts.trials import Array
 from ctaskfw.fitting.fits import Fits
-from ctaskfw.tables import Table
-from ctaskfw.trials import Array
+from ctaskfw.reporting.tables import Table
 
 
 def tables(fits: Fits) -> list[Table]:

@@ -3,10 +3,11 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from ctaskfw import plots, statistics
 from ctaskfw.fitting.display import rank_correlation
 from ctaskfw.fitting.fits import Fit, Fits
-from ctaskfw.statistics import Estimate
+from ctaskfw.reporting import plots
+from ctaskfw.results import statistics
+from ctaskfw.results.statistics import Estimate
 
 _BINS = 16
 

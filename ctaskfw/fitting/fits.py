@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any, Literal
 import attrs
 import numpy as np
 
-from ctaskfw import tables, tidy
-from ctaskfw.errors import unknown
-from ctaskfw.label import Label
-from ctaskfw.parameters import as_tuple
-from ctaskfw.scores import Scores, Status
-from ctaskfw.setting import Setting
-from ctaskfw.tables import Table
-from ctaskfw.trials import Array
+from ctaskfw.contracts.errors import unknown
+from ctaskfw.contracts.parameters import as_tuple
+from ctaskfw.contracts.trials import Array
+from ctaskfw.engine.scores import Scores, Status
+from ctaskfw.registry.label import Label
+from ctaskfw.reporting import tables
+from ctaskfw.reporting.tables import Table
+from ctaskfw.results import tidy
+from ctaskfw.results.setting import Setting
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -267,6 +268,6 @@ class Fits:
         return "\n\n".join(filter(None, parts))
 
     def _repr_html_(self) -> str:
-        from ctaskfw import page
+        from ctaskfw.reporting import page
 
         return page.for_notebook(self)

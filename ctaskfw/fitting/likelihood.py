@@ -7,13 +7,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ctaskfw import prediction
-from ctaskfw.errors import Diverged, Skip
+from ctaskfw.contracts.errors import Diverged, Skip
+from ctaskfw.contracts.trials import Array, Trials
+from ctaskfw.engine.scores import Found
 from ctaskfw.fitting.data import MISSED, Subject
 from ctaskfw.fitting.search import INFEASIBLE, Free, minimise
-from ctaskfw.randomness import Role, Streams
-from ctaskfw.scores import Found
-from ctaskfw.trials import Array, Trials
+from ctaskfw.simulation import prediction
+from ctaskfw.simulation.randomness import Role, Streams
 
 # One choice that a model rules out would otherwise make every fit equally, infinitely bad.
 FLOOR = 1e-12

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from ctaskfw import limits
-from ctaskfw.choice import Choice, choose_one
-from ctaskfw.errors import Diverged, Skip, UsageError, unknown
+from ctaskfw.contracts import limits
+from ctaskfw.contracts.errors import Diverged, Skip, UsageError, unknown
+from ctaskfw.contracts.parameters import Parameter
+from ctaskfw.contracts.trials import Rng
 from ctaskfw.fitting.data import Subject
 from ctaskfw.fitting.fits import Fits
 from ctaskfw.fitting.running import Fitter
 from ctaskfw.fitting.search import Free
 from ctaskfw.fitting.subjects import fit_subjects
-from ctaskfw.parameters import Parameter
-from ctaskfw.plan import Planner
-from ctaskfw.randomness import Role, Streams
-from ctaskfw.registry import Files, Registry
-from ctaskfw.simulation import History, simulate
-from ctaskfw.trials import Rng
+from ctaskfw.registry.discovery import Files, Registry
+from ctaskfw.registry.resolve import Choice, choose_one
+from ctaskfw.simulation.plan import Planner
+from ctaskfw.simulation.randomness import Role, Streams
+from ctaskfw.simulation.runs import History, simulate
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -6,20 +6,23 @@ from typing import Any
 
 import attrs
 
-from ctaskfw import descriptions, limits, outputs, tidy
-from ctaskfw.choice import Choice, choose
-from ctaskfw.engine import Engine, Work, key_for
-from ctaskfw.errors import UsageError
-from ctaskfw.executors import executor
+from ctaskfw.contracts import limits
+from ctaskfw.contracts.errors import UsageError
+from ctaskfw.contracts.parameters import Parameter, spell
+from ctaskfw.engine.executors import executor
+from ctaskfw.engine.folder import open_folder
+from ctaskfw.engine.scheduling import Engine, Work, key_for
+from ctaskfw.engine.scores import Found
 from ctaskfw.fitting.fits import Fit, Fits
 from ctaskfw.fitting.search import Free
-from ctaskfw.folder import open_folder
-from ctaskfw.matrix import distinct
-from ctaskfw.parameters import Parameter, spell
-from ctaskfw.provenance import Sources, digest
-from ctaskfw.registry import Registry
-from ctaskfw.scores import Found
-from ctaskfw.setting import Setting
+from ctaskfw.matrix import descriptions
+from ctaskfw.matrix.cells import distinct
+from ctaskfw.provenance.digests import Sources, digest
+from ctaskfw.registry.discovery import Registry
+from ctaskfw.registry.resolve import Choice, choose
+from ctaskfw.reporting import outputs
+from ctaskfw.results import tidy
+from ctaskfw.results.setting import Setting
 
 _FILES = "fits.csv", "comparison.csv", outputs.MANIFEST, outputs.REPORT
 

@@ -7,11 +7,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ctaskfw.choice import Choice
-from ctaskfw.errors import Diverged
-from ctaskfw.parameters import parameters
-from ctaskfw.scores import Column
-from ctaskfw.trials import Array, Rng
+from ctaskfw.contracts.errors import Diverged
+from ctaskfw.contracts.parameters import parameters
+from ctaskfw.contracts.trials import Array, Rng
+from ctaskfw.engine.scores import Column
+from ctaskfw.registry.resolve import Choice
 
 Objective = Callable[[Array], float]
 INFEASIBLE = 1e12

@@ -6,16 +6,16 @@ from typing import Any
 
 import attrs
 
-from ctaskfw.choice import Choice, choose_one
-from ctaskfw.errors import UsageError
+from ctaskfw.contracts.errors import UsageError
+from ctaskfw.contracts.parameters import Parameter, names
 from ctaskfw.fitting.data import Columns, Subject, read_subjects
 from ctaskfw.fitting.fits import Fits
 from ctaskfw.fitting.likelihood import SubjectFit
 from ctaskfw.fitting.running import Fitter
-from ctaskfw.parameters import Parameter, names
-from ctaskfw.plan import Planner
-from ctaskfw.randomness import Streams
-from ctaskfw.registry import Files, Registry
+from ctaskfw.registry.discovery import Files, Registry
+from ctaskfw.registry.resolve import Choice, choose_one
+from ctaskfw.simulation.plan import Planner
+from ctaskfw.simulation.randomness import Streams
 
 Names = str | Sequence[str]
 

@@ -12,11 +12,11 @@ import attrs
 import hypothesis
 from hypothesis.errors import Flaky, Unsatisfiable
 
-from ctaskfw.choice import Choice, choose, choose_any
-from ctaskfw.errors import Diverged, Skip, UsageError, explain, unknown
-from ctaskfw.parameters import parameters, rates
-from ctaskfw.prediction import NotFinite
-from ctaskfw.registry import Files, Kind, Registry
+from ctaskfw.contracts.errors import Diverged, Skip, UsageError, explain, unknown
+from ctaskfw.contracts.parameters import parameters, rates
+from ctaskfw.registry.discovery import Files, Kind, Registry
+from ctaskfw.registry.resolve import Choice, choose, choose_any
+from ctaskfw.simulation.prediction import NotFinite
 from ctaskfw.testing import evaluators, invariants, learners, tasks
 from ctaskfw.testing.rules import Broken, CheckFailed, Rule
 

@@ -6,11 +6,11 @@ from typing import Any
 import attrs
 from hypothesis import strategies as st
 
-from ctaskfw.job import evaluate
-from ctaskfw.plan import Planner
-from ctaskfw.randomness import Streams
-from ctaskfw.registry import Registry
-from ctaskfw.simulation import History, simulate
+from ctaskfw.matrix.job import evaluate
+from ctaskfw.registry.discovery import Registry
+from ctaskfw.simulation.plan import Planner
+from ctaskfw.simulation.randomness import Streams
+from ctaskfw.simulation.runs import History, simulate
 from ctaskfw.testing import strategies
 from ctaskfw.testing.rules import Rule, global_seed, on_worker, require, rule_maker, snapshot
 from ctaskfw.testing.strategies import FactorialTask

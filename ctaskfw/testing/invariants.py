@@ -8,10 +8,10 @@ import attrs
 import numpy as np
 from hypothesis import assume
 
-from ctaskfw.parameters import parameters, rates
+from ctaskfw.contracts.parameters import parameters, rates
+from ctaskfw.contracts.trials import Array
 from ctaskfw.testing.learners import ROUNDING, Case, cases
 from ctaskfw.testing.rules import Broken, Rule, leaves, require, require_close, rule_maker
-from ctaskfw.trials import Array
 
 RULES: list[Rule] = []
 rule = partial(rule_maker(RULES, cases), invariant=True)

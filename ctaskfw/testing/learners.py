@@ -9,12 +9,13 @@ import cloudpickle
 import numpy as np
 from hypothesis import strategies as st
 
-from ctaskfw import prediction
-from ctaskfw.abilities import feedback_of
-from ctaskfw.errors import Skip
-from ctaskfw.plan import Planner
-from ctaskfw.randomness import Streams
-from ctaskfw.simulation import returned, simulate
+from ctaskfw.contracts.abilities import feedback_of
+from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.trials import Array, Rng, Trials
+from ctaskfw.simulation import prediction
+from ctaskfw.simulation.plan import Planner
+from ctaskfw.simulation.randomness import Streams
+from ctaskfw.simulation.runs import returned, simulate
 from ctaskfw.testing import strategies
 from ctaskfw.testing.rules import (
     Rule,
@@ -26,7 +27,6 @@ from ctaskfw.testing.rules import (
     snapshot,
 )
 from ctaskfw.testing.strategies import FactorialTask
-from ctaskfw.trials import Array, Rng, Trials
 
 ROUNDING = 1e-5
 RULES: list[Rule] = []

@@ -10,8 +10,8 @@ import cloudpickle
 import numpy as np
 from hypothesis import strategies as st
 
-from ctaskfw.provenance import Sources
-from ctaskfw.trials import Array
+from ctaskfw.contracts.trials import Array
+from ctaskfw.provenance.digests import Sources
 
 
 class CheckFailed(AssertionError):
@@ -117,7 +117,7 @@ def on_worker(function: Callable[[], Any], plugin: Any) -> Any:
     """Call it as the runner would: pickled, in another process."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from ctaskfw.workers import isolated
+    from ctaskfw.engine.workers import isolated
 
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(

@@ -10,11 +10,11 @@ import numpy as np
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from ctaskfw.contracts import Task
-from ctaskfw.experiment import Experiment, Item, Phase
-from ctaskfw.parameters import Parameter, parameters
-from ctaskfw.plan import Layout
-from ctaskfw.trials import Rng, Space, Trials
+from ctaskfw.contracts.experiment import Experiment, Item, Phase
+from ctaskfw.contracts.parameters import Parameter, parameters
+from ctaskfw.contracts.plugins import Task
+from ctaskfw.contracts.trials import Rng, Space, Trials
+from ctaskfw.simulation.plan import Layout
 
 __all__ = [
     "FactorialTask",

@@ -7,12 +7,12 @@ import numpy as np
 from hypothesis import assume
 from hypothesis import strategies as st
 
-from ctaskfw import validity
-from ctaskfw.contracts import Task
-from ctaskfw.errors import Skip
-from ctaskfw.experiment import Experiment
-from ctaskfw.plan import Planner
-from ctaskfw.randomness import Role, Streams
+from ctaskfw.contracts import validity
+from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.experiment import Experiment
+from ctaskfw.contracts.plugins import Task
+from ctaskfw.simulation.plan import Planner
+from ctaskfw.simulation.randomness import Role, Streams
 from ctaskfw.testing import strategies
 from ctaskfw.testing.rules import Rule, global_seed, on_worker, require, rule_maker, snapshot
 

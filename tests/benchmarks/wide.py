@@ -8,8 +8,8 @@ from timing import hold_to_one_core, print_table, seconds
 
 hold_to_one_core()
 attrs, np, ctaskfw = map(import_module, ("attrs", "numpy", "ctaskfw"))
-from ctaskfw.parameters import parameters  # noqa: E402
-from ctaskfw.registry import Registry  # noqa: E402
+from ctaskfw.contracts.parameters import parameters  # noqa: E402
+from ctaskfw.registry.discovery import Registry  # noqa: E402
 
 TRIALS = 5000
 PATIENCE = 8  # Seconds.

@@ -1,0 +1,1 @@
+"""Work is keyed, done once and kept."""

@@ -1,0 +1,1 @@
+"""Running every task with every learner."""

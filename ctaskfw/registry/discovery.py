@@ -1,0 +1,186 @@
+"""Finding plugins. One that is broken is noted as a problem, and the rest still load."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Literal
+
+import attrs
+import pluggy
+
+from ctaskfw.contracts.errors import UsageError, explain, unknown
+from ctaskfw.contracts.parameters import parameters
+from ctaskfw.registry import hooks
+from ctaskfw.registry.pluginfile import load_file
+
+Files = str | Path | Iterable[str | Path]
+Kind = Literal["task", "learner", "evaluator", "study"]
+PLURALS: dict[Kind, str] = {
+    "task": "tasks",
+    "learner": "learners",
+    "evaluator": "evaluators",
+    "study": "studies",
+}
+_METHODS: dict[Kind, tuple[str, ...]] = {
+    "task": ("build",),
+    "learner": ("init", "learn", "predict"),
+    "evaluator": ("evaluate",),
+    "study": ("matrices", "claims", "figures"),
+}
+NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
+
+
+@attrs.frozen
+class Offer:
+    kind: Kind
+    name: str
+    cls: type
+    package: str
+
+    @property
+    def summary(self) -> str:
+        return " ".join((self.cls.__doc__ or "").split("\n\n")[0].split())
+
+
+class Registry:
+    """The installed plugins, and those in `files`."""
+
+    def __init__(self, *files: Files) -> None:
+        self.offers: list[Offer] = []
+        self.problems: list[str] = []
+        listed = (
+            file for each in files for file in ([each] if isinstance(each, str | Path) else each)
+        )
+        self.files = list(dict.fromkeys(Path(file).resolve() for file in listed))
+        for point in entry_points(group=hooks.GROUP):
+            self._load(point.dist.name if point.dist else point.module, point.load)
+        for file in self.files:
+            known = len(self.problems)
+            self._load(file.name, partial(load_file, file), discover=True)
+            if self.problems[known:]:
+                raise UsageError(self.problems[known])
+        names = dict.fromkeys((offer.kind, offer.name) for offer in self.offers)
+        self.problems += filter(None, (self._clash(kind, name) for kind, name in names))
+
+    def find(self, kind: Kind, name: str) -> Offer:
+        if clash := self._clash(kind, name):
+            raise UsageError(clash)
+        for offer in self.offers:
+            if (offer.kind, offer.name) == (kind, name):
+                return offer
+        raise self.missing(kind, name)
+
+    def kinds(self, name: str) -> list[Kind]:
+        return list(dict.fromkeys(offer.kind for offer in self.offers if offer.name == name))
+
+    def missing(self, kind: Kind | None, name: str) -> UsageError:
+        names = [offer.name for offer in self.offers if kind in (None, offer.kind)]
+        parts = [str(unknown(kind or "name", name, names))]
+        parts += [f"There is a {other} of that name." for other in self.kinds(name)]
+        parts += [f"Not loaded: {problem}" for problem in self.problems]
+        return UsageError(" ".join(parts))
+
+    def name_of(self, cls: type) -> str:
+        return next((offer.name for offer in self.offers if offer.cls is cls), default_name(cls))
+
+    def _clash(self, kind: Kind, name: str) -> str:
+        packages = [
+            offer.package for offer in self.offers if (offer.kind, offer.name) == (kind, name)
+        ]
+        if len(packages) < 2:
+            return ""
+        return (
+            f"The {kind} name '{name}' is taken by both {' and '.join(packages)}. "
+            "Rename or remove one."
+        )
+
+    def _load(self, package: str, load: Callable[[], Any], discover: bool = False) -> None:
+        try:
+            module = load()
+            offered = _ask(module) or (_defined_in(module) if discover else [])
+            if not offered:
+                raise UsageError("it offers no task, learner, evaluator or study.")
+        except (Exception, SystemExit) as error:
+            self.problems.append(f"{package} failed to load: {explain(error)}")
+            return
+        for kind, name, cls in offered:
+            try:
+                if not NAME.fullmatch(name):
+                    raise UsageError("a name is a letter followed by letters, digits, - or _.")
+                require_contract(kind, cls)
+            except Exception as error:
+                self.problems.append(f"{package} offers the {kind} '{name}', but {explain(error)}")
+            else:
+                self.offers.append(Offer(kind, name, cls, package))
+
+
+def _ask(module: Any) -> list[tuple[Kind, str, type]]:
+    # A manager for each package keeps one's faults from another, and tells us whose plugin
+    # is whose.
+    manager = pluggy.PluginManager(hooks.GROUP)
+    manager.add_hookspecs(hooks)
+    manager.register(module)
+    kinds = {f"ctaskfw_{plural}": kind for kind, plural in PLURALS.items()}
+    for name in dir(module):
+        marked = manager.parse_hookimpl_opts(module, name)
+        meant = marked or (name.startswith("ctaskfw_") and callable(getattr(module, name)))
+        if meant and name not in kinds:
+            raise unknown("hook", name, kinds)
+        if meant and not marked:
+            raise UsageError(f"{name} needs @ctaskfw.hookimpl above it.")
+    offered = []
+    for hook, kind in kinds.items():
+        for answer in getattr(manager.hook, hook)():
+            if not hasattr(answer, "items"):
+                raise UsageError(f"{hook} must return a dict of classes by name.")
+            offered += [(kind, name, cls) for name, cls in answer.items()]
+    return offered
+
+
+def _defined_in(module: ModuleType) -> list[tuple[Kind, str, type]]:
+    return [
+        (kind, default_name(cls), cls)
+        for name, cls in vars(module).items()
+        if isinstance(cls, type) and cls.__module__ == module.__name__
+        if name == cls.__name__ and not name.startswith("_") and (kind := kind_of(cls))
+    ]
+
+
+def kind_of(cls: type) -> Kind | None:
+    """The contract that a class means to follow: the one for which it has most of the methods."""
+    for kind, methods in _METHODS.items():
+        if 2 * sum(hasattr(cls, method) for method in methods) > len(methods):
+            return kind
+    return None
+
+
+def require_contract(kind: Kind, cls: Any) -> None:
+    if not isinstance(cls, type):
+        raise UsageError(f"{cls!r} is not a class.")
+    for method in _METHODS[kind]:
+        if not callable(getattr(cls, method, None)):
+            raise UsageError(f"{cls.__name__} is no {kind}: it has no method '{method}'.")
+    if not {"repetitions", "holdout"} <= parameters(cls).keys() and kind == "task":
+        raise UsageError(f"{cls.__name__} must be a subclass of ctaskfw.Task.")
+
+
+def default_name(cls: type) -> str:
+    """MyModel is called my-model."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", cls.__name__).strip("_").lower()
+
+
+def available(plugins: Files = ()) -> dict[str, Any]:
+    """Every plugin by kind, and under "problems" what failed to load and why."""
+    registry = Registry(plugins)
+    listed = {
+        plural: [
+            {"name": offer.name, "summary": offer.summary, "package": offer.package}
+            for offer in registry.offers
+            if offer.kind == kind
+        ]
+        for kind, plural in PLURALS.items()
+    }
+    return listed | {"problems": registry.problems}

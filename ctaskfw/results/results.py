@@ -1,0 +1,351 @@
+"""The results of a matrix. They need none of the plugins that made them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from ctaskfw.results import statistics
+from ctaskfw.contracts.errors import UsageError, explain, unknown
+from ctaskfw.results.facts import TaskFacts
+from ctaskfw.registry.label import Label, pick
+from ctaskfw.contracts.parameters import as_tuple
+from ctaskfw.engine.scores import Column, Scores, Status, Stop
+from ctaskfw.results.setting import Setting
+from ctaskfw.results.statistics import Comparison, Estimate
+from ctaskfw.results.study import Claim
+from ctaskfw.contracts.trials import Array
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+    from ctaskfw.registry.resolve import Choice
+    from ctaskfw.matrix.cells import Cell
+
+Name = str | Label
+ROLES = "task", "learner", "evaluator"
+
+
+@attrs.frozen(eq=False)
+class Entry:
+    """How one evaluator fared on one cell. `bounded` names its metrics that lie in 0 to 1."""
+
+    task: Label
+    learner: Label
+    evaluator: Label
+    key: str
+    status: Status
+    reason: str
+    bounded: tuple[str, ...] = attrs.field(converter=as_tuple)
+    epochs: int
+    scores: Scores | None
+
+    @classmethod
+    def of(
+        cls, cell: "Cell", evaluator: "Choice", key: str, scores: Scores | None, stop: Stop | None
+    ) -> "Entry":
+        stop = stop or Stop("done", "")
+        bounded, epochs = (
+            getattr(evaluator.plugin, "proportions", ()),
+            getattr(cell.learner.plugin, "epochs", 1),
+        )
+        labels = cell.task.label, cell.learner.label, evaluator.label
+        return cls(*labels, key, stop.status, stop.reason, bounded, int(epochs), scores)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.scores.columns if self.scores else ()
+
+    def bounds(self, metric: str) -> tuple[float, float] | None:
+        return (0.0, 1.0) if metric.partition("[")[0] in self.bounded else None
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class Results:
+    """Where a method takes a task or learner, give a SPEC that picks out one, or its label.
+
+    The task may be left out if there is only one; a list of tasks is pooled within each run. The
+    phase is the last one, unless it is named.
+    """
+
+    entries: Sequence[Entry]
+    facts: Mapping[Label, TaskFacts]
+    setting: Setting
+    study: Label | None = None
+    claims: Sequence[Claim] = ()
+    study_failure: str = ""
+    reused: int = 0
+    folder: Path | None = None
+    plotters: Mapping[str, Any] = attrs.field(factory=dict)
+
+    @property
+    def runs(self) -> int:
+        return self.setting.runs
+
+    @property
+    def size(self) -> str:
+        done = sum(entries[0].status == "done" for entries in self.cells.values())
+        return f"{done * self.runs:,} runs"
+
+    @cached_property
+    def tasks(self) -> list[Label]:
+        return list(dict.fromkeys(entry.task for entry in self.entries))
+
+    @cached_property
+    def learners(self) -> list[Label]:
+        return list(dict.fromkeys(entry.learner for entry in self.entries))
+
+    @cached_property
+    def cells(self) -> dict[tuple[Label, Label], list[Entry]]:
+        cells: dict[tuple[Label, Label], list[Entry]] = {}
+        for entry in self.entries:
+            cells.setdefault((entry.task, entry.learner), []).append(entry)
+        return cells
+
+    @property
+    def problems(self) -> list[Entry]:
+        """The entries that were skipped or failed, each with its reason. A cell that could not
+        be trained at all is listed once."""
+        return [
+            entry
+            for first, *others in self.cells.values()
+            for entry in [first, *(other for other in others if other.reason != first.reason)]
+            if entry.status != "done"
+        ]
+
+    @property
+    def ok(self) -> bool:
+        return not self.study_failure and all(entry.status != "failed" for entry in self.entries)
+
+    def values(
+        self,
+        metric: str,
+        learner: Name | None = None,
+        task: Name | Sequence[Name] | None = None,
+        phase: str | None = None,
+    ) -> Array:
+        """One value for each run."""
+        return self._pooled(metric, learner, task, phase)[0]
+
+    def mean(
+        self,
+        metric: str,
+        learner: Name | None = None,
+        task: Name | Sequence[Name] | None = None,
+        phase: str | None = None,
+    ) -> Estimate:
+        return statistics.estimate(*self._pooled(metric, learner, task, phase))
+
+    def beats(
+        self,
+        first: Name,
+        second: Name,
+        metric: str = "error",
+        task: Name | Sequence[Name] | None = None,
+    ) -> Comparison:
+        """Is `metric` reliably lower for the first learner, over the tasks that both completed?"""
+        if task is None:
+            pair = [pick("learner", name, self.learners) for name in (first, second)]
+            task = [
+                t for t in self.tasks if all(self.has(metric, each, t) for each in pair)
+            ] or self.tasks
+        (a, bounds), (b, _) = (self._pooled(metric, name, task, None) for name in (first, second))
+        return statistics.paired(a, b, bounds)
+
+    def compare(self, metric: str = "error", learners: Sequence[Name] | None = None) -> "DataFrame":
+        """Every pair of learners on every task, with Holm's correction over them all."""
+        from ctaskfw.results import tidy
+
+        return tidy.frame(tidy.comparisons(self, metric, learners))
+
+    def has(self, metric: str, learner: Label, task: Label) -> bool:
+        """Does that cell have this metric, or any of the family `metric[...]`?"""
+        entries = self.cells.get((task, learner), [])
+        return any(
+            metric in (name, name.partition("[")[0]) for e in entries for _, name in e.columns
+        )
+
+    def family(self, metric: str, learner: Name, task: Name) -> dict[tuple[str, str], Estimate]:
+        """The estimates of every `metric[index]`, by phase and index."""
+        found = [each for each in self.series(learner, task) if each[2].startswith(f"{metric}[")]
+        _require_one_setting((entry for entry, *_ in found), metric)
+        return {
+            (phase, name[len(metric) + 1 : -1]): statistics.estimate(values, entry.bounds(name))
+            for entry, phase, name, values in found
+        }
+
+    def arrays(
+        self, name: str, learner: Name | None = None, task: Name | None = None
+    ) -> list[Array]:
+        """What an evaluator stored under this name after the last phase, for each run that did."""
+        found = {
+            (entry, run): array
+            for entry in self._entries(learner, task)
+            if entry.scores
+            for (run, _, key), array in entry.scores.arrays.items()
+            if key == name
+        }
+        _require_one_setting((entry for entry, _ in found), name)
+        return list(found.values())
+
+    def about(self, task: Name | None = None) -> TaskFacts:
+        """A task's chance level, number of trials and human figures."""
+        return self.facts[_one("task", task, self.tasks)]
+
+    def presentations(self, learner: Name | None = None, task: Name | None = None) -> int:
+        """Trials times the learner's epochs: the figure to set beside people's trials."""
+        entry = self._entries(learner, task)[0]
+        return self.facts[entry.task].presentations(entry.epochs)
+
+    def series(
+        self, learner: Name | None, task: Name | None
+    ) -> Iterator[tuple[Entry, str, str, Array]]:
+        """Each of a cell's metrics in each phase, with its value in each run."""
+        for entry in self._entries(learner, task):
+            if entry.scores:
+                for column, values in zip(entry.columns, entry.scores.values.T, strict=True):
+                    yield entry, *column, values
+
+    def split(self, evaluator: str) -> dict[Label, "Results"]:
+        """For each setting of an evaluator, the results without its other settings."""
+        settings = dict.fromkeys(e.evaluator for e in self.entries if e.evaluator.name == evaluator)
+        return {
+            one: attrs.evolve(
+                self,
+                entries=[
+                    e for e in self.entries if e.evaluator == one or e.evaluator.name != evaluator
+                ],
+            )
+            for one in settings
+        }
+
+    def weights(self, tasks: Sequence[Label]) -> list[float]:
+        """Tasks count equally. The classes of k-item hold-outs share one weight, by their sizes."""
+        sizes = [self.facts[task].members or 1 for task in tasks]
+        totals = Counter[Label]()
+        for task, size in zip(tasks, sizes, strict=True):
+            totals[self._whole(task)] += size
+        return [size / totals[self._whole(task)] for task, size in zip(tasks, sizes, strict=True)]
+
+    def _whole(self, task: Label) -> Label:
+        held = len(self.facts[task].first_member)
+        return task.with_value("holdout", f"classes-{held}") if held else task
+
+    @cached_property
+    def pools(self) -> dict[Label, list[Label]]:
+        """Symmetry classes that together are all the hold-outs of a size, under `classes-k`."""
+        groups: dict[Label, dict[tuple[int, ...], Label]] = {}
+        for task, facts in self.facts.items():
+            if facts.members:
+                groups.setdefault(self._whole(task), {}).setdefault(facts.first_member, task)
+        listed = {whole: list(classes.values()) for whole, classes in groups.items()}
+        return {
+            whole: classes
+            for whole, classes in listed.items()
+            if sum(self.facts[task].members for task in classes) == self.facts[classes[0]].sets
+        }
+
+    @property
+    def frame(self) -> "DataFrame":
+        """Every score, as in scores.csv."""
+        from ctaskfw.results import tidy
+
+        return tidy.scores_frame(self)
+
+    @property
+    def summary(self) -> "DataFrame":
+        """Means with standard errors and confidence intervals, as in summary.csv."""
+        from ctaskfw.results import tidy
+
+        return tidy.frame(tidy.summary(self))
+
+    def figures(self) -> dict[str, "Figure"]:
+        """The figures of the report, by name."""
+        from ctaskfw.reporting import gallery
+
+        return gallery.figures(self)
+
+    def plot(self, name: str | None = None) -> "Figure":
+        """One of `figures`: by default the first, which is the heat map."""
+        from ctaskfw.reporting import gallery
+
+        return gallery.figure(self, name)
+
+    def __repr__(self) -> str:
+        from ctaskfw.reporting import tables
+
+        return tables.as_text(self)
+
+    def _repr_html_(self) -> str:
+        from ctaskfw.reporting import page
+
+        return page.for_notebook(self)
+
+    def _entries(self, learner: Name | None, task: Name | None) -> list[Entry]:
+        task = _one("task", task, self.tasks)
+        present = (
+            [learner] if isinstance(learner, Label) else [b for a, b in self.cells if a == task]
+        )
+        learner = _one("learner", learner, present)
+        if (task, learner) not in self.cells:
+            raise UsageError(f"{learner} was not run on {task}.")
+        return self.cells[task, learner]
+
+    def _pooled(
+        self,
+        metric: str,
+        learner: Name | None,
+        task: Name | Sequence[Name] | None,
+        phase: str | None,
+    ) -> tuple[Array, tuple[float, float] | None]:
+        named: Sequence[Any] = task if isinstance(task, list | tuple) else [task]
+        known = [*self.tasks, *self.pools] if task else self.tasks
+        picked = [_one("task", each, known) for each in named]
+        tasks = [member for each in picked for member in self.pools.get(each, [each])]
+        entries, values = zip(
+            *(self._find(metric, learner, each, phase) for each in tasks), strict=True
+        )
+        return np.average(values, 0, self.weights(tasks)), entries[0].bounds(metric)
+
+    def _find(
+        self, metric: str, learner: Name | None, task: Label, phase: str | None
+    ) -> tuple[Entry, Array]:
+        series = list(self.series(learner, task))
+        named = [(entry, when, values) for entry, when, name, values in series if name == metric]
+        if not named:
+            entries = self._entries(learner, task)
+            stops = (f" '{e.evaluator}' {e.status}: {e.reason}." for e in entries if e.reason)
+            error = unknown("metric", metric, (name for _, _, name, _ in series))
+            raise UsageError(f"{entries[0].learner} on {task}: {error}{''.join(stops)}")
+        _require_one_setting((entry for entry, _, _ in named), metric)
+        by_phase = {when: values for _, when, values in named}
+        if phase is not None and phase not in by_phase:
+            raise unknown("phase", phase, by_phase)
+        return named[0][0], by_phase[phase or named[-1][1]]
+
+    def judged_by(self, study: "Choice") -> "Results":
+        plotters = {**self.plotters, "": study.plugin}
+        results = attrs.evolve(self, study=study.label, plotters=plotters)
+        try:
+            return attrs.evolve(results, claims=list(study.plugin.claims(results)))
+        except Exception as error:
+            return attrs.evolve(results, study_failure=explain(error))
+
+
+def _require_one_setting(entries: Iterable[Entry], metric: str) -> None:
+    if len(settings := {entry.evaluator for entry in entries}) > 1:
+        name = settings.pop().name
+        raise UsageError(
+            f"Several settings of '{name}' give '{metric}'. Use results.split('{name}')."
+        )
+
+
+def _one(what: str, name: Name | None, labels: Sequence[Label]) -> Label:
+    if name is None and len(labels) > 1:
+        raise UsageError(f"These results have {len(labels)} {what}s. Name one with {what}=.")
+    return labels[0] if name is None else pick(what, name, labels)

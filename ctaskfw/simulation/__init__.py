@@ -1,0 +1,1 @@
+"""One learner meets one task."""
