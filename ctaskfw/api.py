@@ -6,14 +6,16 @@ from typing import Any
 import attrs
 
 from ctaskfw.contracts.errors import UsageError
+from ctaskfw.engine.database import FILE
 from ctaskfw.engine.folder import open_folder
-from ctaskfw.engine.store import FILE, Store, open_store
+from ctaskfw.engine.store import Store, open_store
+from ctaskfw.fitting import stored
 from ctaskfw.fitting.fits import Fits
-from ctaskfw.matrix import descriptions
 from ctaskfw.matrix.experimentfile import ExperimentFile
 from ctaskfw.matrix.runner import run_matrices
+from ctaskfw.pipeline import Options
 from ctaskfw.registry.discovery import Files, Registry
-from ctaskfw.registry.resolve import choose_one
+from ctaskfw.registry.resolve import resolve_one
 from ctaskfw.reporting import outputs
 from ctaskfw.results.results import Results
 from ctaskfw.simulation.plan import Planner
@@ -48,13 +50,15 @@ def run(
     registry = Registry(file.plugins, plugins)
     return run_matrices(
         [attrs.evolve(matrix, **overrides) for matrix in file.matrices],
-        registry,
-        runs=file.runs if runs is None else runs,
-        seed=file.seed if seed is None else seed,
-        jobs=jobs,
-        scheduler=scheduler,
-        out=file.out if out is None else out,
-        study=choose_one("study", file.study, registry) if file.study and not overrides else None,
+        file.runs if runs is None else runs,
+        Options(
+            registry,
+            file.seed if seed is None else seed,
+            jobs,
+            scheduler,
+            file.out if out is None else out,
+        ),
+        study=resolve_one("study", file.study, registry) if file.study and not overrides else None,
     )
 
 
@@ -70,15 +74,11 @@ def reproduce(
 ) -> Results:
     """Run a study. Its verdicts are in `results.claims`."""
     registry = Registry(plugins)
-    chosen = choose_one("study", study, registry)
+    chosen = resolve_one("study", study, registry)
     return run_matrices(
         list(chosen.plugin.matrices()),
-        registry,
-        runs=getattr(chosen.plugin, "runs", 50) if runs is None else runs,
-        seed=seed,
-        jobs=jobs,
-        scheduler=scheduler,
-        out=out,
+        getattr(chosen.plugin, "runs", 50) if runs is None else runs,
+        Options(registry, seed, jobs, scheduler, out),
         study=chosen,
     )
 
@@ -86,8 +86,8 @@ def reproduce(
 def train(task: Any, learner: Any, *, run: int = 0, seed: int = 0, plugins: Files = ()) -> Record:
     """One run of a matrix, in this process, to look at the trained learner."""
     registry = Registry(plugins)
-    plan = Planner(choose_one("task", task, registry).plugin).plan(Streams(seed, run))
-    return simulate(choose_one("learner", learner, registry).plugin, [plan])[0][-1]
+    plan = Planner(resolve_one("task", task, registry).plugin).plan(Streams(seed, run))
+    return simulate(resolve_one("learner", learner, registry).plugin, [plan])[0][-1]
 
 
 def load(folder: str | Path, back: int = 0) -> Results | Fits:
@@ -101,6 +101,7 @@ def report(folder: str | Path) -> Path:
     with open_folder(_with_store(folder), [outputs.REPORT]) as (store, opened):
         assert opened is not None
         outputs.write_report(_restore(store, folder, 0), opened)
+        opened.replace_some()
         return opened.path / outputs.REPORT
 
 
@@ -119,4 +120,4 @@ def _restore(store: Store, folder: str | Path, back: int) -> Results | Fits:
         raise UsageError(
             f"No such command has finished in {folder}. If one was stopped, run it again."
         )
-    return descriptions.restore(described, store)
+    return (Results.restore if described["kind"] == "matrix" else stored.restore)(described, store)

@@ -12,7 +12,7 @@ import click
 
 import ctaskfw
 from ctaskfw.contracts.errors import UsageError
-from ctaskfw.engine.workers import spare_the_collector
+from ctaskfw.engine.serving import spare_the_collector
 
 _INTERRUPTED = 130
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]

@@ -10,7 +10,7 @@ import numpy as np
 from ctaskfw.contracts import abilities
 from ctaskfw.contracts.parameters import parameters, spell
 from ctaskfw.registry.discovery import Files, Registry
-from ctaskfw.registry.resolve import Choice, choose_any
+from ctaskfw.registry.resolve import Resolved, resolve_any
 from ctaskfw.reporting.tables import aligned
 from ctaskfw.simulation.plan import Planner
 from ctaskfw.simulation.randomness import Streams
@@ -25,12 +25,12 @@ _ABILITIES = {
 
 def show(spec: Any, plugins: Files = ()) -> str:
     """A plugin's description and parameters and, for a task, the items of its first run."""
-    chosen = choose_any(spec, Registry(plugins))
-    return "\n\n".join(part for kind, choice in chosen for part in _parts(kind, choice) if part)
+    chosen = resolve_any(spec, Registry(plugins))
+    return "\n\n".join(part for kind, resolved in chosen for part in _parts(kind, resolved) if part)
 
 
-def _parts(kind: str, choice: Choice) -> Iterator[str]:
-    plugin, label = choice.plugin, choice.label
+def _parts(kind: str, resolved: Resolved) -> Iterator[str]:
+    plugin, label = resolved.plugin, resolved.label
     yield f"{label} ({kind})"
     yield inspect.cleandoc(type(plugin).__doc__ or "")
     yield "\n".join(

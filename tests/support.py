@@ -12,7 +12,7 @@ import pytest
 import ctaskfw
 from ctaskfw import Space, Trials
 from ctaskfw.registry.discovery import Registry
-from ctaskfw.registry.resolve import choose_one
+from ctaskfw.registry.resolve import resolve_one
 from ctaskfw.simulation.plan import Planner
 from ctaskfw.simulation.randomness import Streams
 
@@ -54,7 +54,7 @@ def names(kind):
 
 
 def plugin(kind, spec):
-    return choose_one(kind, spec, REGISTRY).plugin
+    return resolve_one(kind, spec, REGISTRY).plugin
 
 
 def plan(task, run=0, seed=0):

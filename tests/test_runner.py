@@ -121,7 +121,7 @@ def test_classes_from_a_script_run_on_workers(here):
     )
     (here / "script.py").write_text(script)
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, check=True)
-    assert (done.stdout, done.stderr) == ("True 0 mine mine:rate=1\n" * 2, "")
+    assert (done.stdout, done.stderr) == ("True 0 mine mine:rate=1\nTrue 8 mine mine:rate=1\n", "")
 
 
 def test_two_different_learners_never_share_a_name():

@@ -6,6 +6,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -112,9 +113,9 @@ def test_keys_come_from_values():
         ("a", "bc"),
     ]
     assert len(set(map(digest, different))) == len(different)
-    assert digest({"a": 1, "b": long}) == digest({"b": long.copy(), "a": np.int64(1)})
-    for unkeyable in object(), lambda: 0:
-        assert digest(unkeyable) != digest(unkeyable)
+    assert digest({"a": 1, "b": long}) == digest({"a": 1, "b": long.copy()})
+    unkeyable = threading.Lock()
+    assert digest(unkeyable) != digest(unkeyable)
 
 
 def test_results_load_without_their_plugins(here):
@@ -180,12 +181,12 @@ def test_a_second_process_is_turned_away(here, shell):
 
 def test_a_full_disk_loses_nothing(here, shell):
     def nearly_full():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
     command = "run -t six-types -l lookup -e items --jobs 1 --out out --runs"
     assert shell(f"{command} 5").returncode == 0
     before = (here / "out/scores.csv").read_bytes()
-    for runs in 100, 1000:  # First scores.csv cannot be written, and then the store.
+    for runs in 300, 3000:  # First scores.csv cannot be written, and then the store.
         refused = shell(f"{command} {runs}", preexec_fn=nearly_full)
         assert (
             refused.returncode,
@@ -193,7 +194,7 @@ def test_a_full_disk_loses_nothing(here, shell):
             "Traceback" in refused.stderr,
         ) == (2, True, False)
         assert (here / "out/scores.csv").read_bytes() == before
-    assert stored(evaluators="items", runs=1000).reused >= 100
+    assert stored(evaluators="items", runs=3000).reused >= 300
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

@@ -17,9 +17,9 @@ class Diverged(ArithmeticError):
     """Raise it, naming the parameter to lower, when learning has run away."""
 
 
-def listing(names: Iterable[object], most: int = 20) -> str:
+def listing(names: Iterable[object], most: int = 20, joint: str = ", ") -> str:
     shown = [str(name) for name in islice(names, most + 1)]
-    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+    return joint.join(shown[:most] + ["…"] * (len(shown) > most))
 
 
 def unknown(what: str, name: str, choices: Iterable[str]) -> UsageError:

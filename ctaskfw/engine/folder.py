@@ -1,20 +1,29 @@
-"""The `--out` folder. A file is replaced whole, and only if it is still as we wrote it."""
+"""The `--out` folder. Files are replaced together, only if they are still as we wrote them, and
+only after those of other results have been put away."""
 
+import codecs
 import hashlib
 import os
+import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 
 from ctaskfw.contracts.errors import UsageError
-from ctaskfw.engine.store import FILE, Store, open_store
+from ctaskfw.engine import database
+from ctaskfw.engine.store import Store, open_store
+
+EARLIER = "earlier"
 
 
 class Folder:
-    def __init__(self, path: Path, store: Store) -> None:
-        self.path, self._store = path, store
-        self._written: set[str] = set()
+    """`write` makes drafts, which `replace_all` or `replace_some` puts in their places. `news`
+    says what was put away."""
+
+    def __init__(self, path: Path, store: Store, news: list[str]) -> None:
+        self.path, self._store, self.news = path, store, news
+        self._drafts: dict[str, str] = {}
 
     def require_free(self, names: Iterable[str]) -> None:
         for name in names:
@@ -24,42 +33,95 @@ class Folder:
     def free_name(self, stem: str, suffix: str) -> str:
         """A name for a figure that is nobody else's."""
         names = (f"{stem}-{n}{suffix}" if n > 1 else stem + suffix for n in count(1))
-        return next(name for name in names if name not in self._written and self._is_free(name))
+        return next(name for name in names if name not in self._drafts and self._is_free(name))
 
     def write(self, name: str, parts: Iterable[bytes]) -> None:
         self.require_free([name])
-        draft, hasher = self.path / f".{name}.ctaskfw-draft", hashlib.sha256()
-        try:
-            with draft.open("wb") as file:
-                for part in parts:
-                    file.write(part)
-                    hasher.update(part)
-                file.flush()
-                os.fsync(file.fileno())
-            # Noted first, so that the file is ours whenever the process is killed.
-            self._store.add_file(name, hasher.hexdigest())
-            draft.replace(self.path / name)
-        except OSError as error:
-            raise UsageError(
-                f"Cannot write {self.path / name}: {error.strerror}. Finished work is kept; "
-                "run again when that is mended."
-            ) from error
-        finally:
-            draft.unlink(missing_ok=True)
-        self._written.add(name)
+        self._drafts[name] = ""
+        with _writing(self.path / name), self._draft(name).open("w+b") as file:
+            plain = True
+            for part in parts:
+                file.write(part)
+                plain = plain and part.isascii()
+            if name.endswith(".csv") and not plain:  # Excel knows UTF-8 only by this mark.
+                file.seek(0)
+                text = file.read()
+                file.seek(0)
+                file.write(codecs.BOM_UTF8 + text)
+            file.flush()
+            os.fsync(file.fileno())
+        self._drafts[name] = _digest(self._draft(name))
 
-    def remove_outdated(self) -> None:
-        """Remove our files from an earlier command that this one did not write again."""
-        for name in {name for name, _ in self._store.files()} - self._written:
-            if name == Path(name).name and self._is_free(name):
-                (self.path / name).unlink(missing_ok=True)
+    def replace_all(self) -> None:
+        """The drafts become the folder's files. Any of ours that differ are kept elsewhere."""
+        known = self._store.files()
+        present = (name for name in {name for name, _ in known} if self._is_file(name))
+        ours = {
+            name: digest for name in present if (name, digest := _digest(self.path / name)) in known
+        }
+        with _writing(self.path / EARLIER):
+            if not ours.items() <= self._drafts.items():
+                self.news.append(f"The files of earlier results are kept in {self._keep(ours)}.")
+                for name in ours:
+                    (self.path / name).unlink()
+        self.replace_some()
+
+    def replace_some(self) -> None:
+        """The drafts take the places of the files with their names."""
+        for name, digest in self._drafts.items():
+            # Noted first, so that the file is ours whenever the process is killed.
+            self._store.add_file(name, digest)
+            with _writing(self.path / name):
+                self._draft(name).replace(self.path / name)
+
+    def discard_drafts(self) -> None:
+        for name in self._drafts:
+            self._draft(name).unlink(missing_ok=True)
+
+    def _keep(self, files: dict[str, str]) -> Path:
+        """The folder that has these files, made if there is none yet."""
+        for kept in sorted(self.path.glob(f"{EARLIER}/*/")):
+            if all((kept / n).is_file() and _digest(kept / n) == d for n, d in files.items()):
+                return kept
+        kept = _new_place(self.path)
+        for name in files:
+            shutil.copy2(self.path / name, kept / name)
+        return kept
+
+    def _draft(self, name: str) -> Path:
+        return self.path / f".{name}.ctaskfw-draft"
+
+    def _is_file(self, name: str) -> bool:
+        path = self.path / name
+        return name == path.name and path.is_file() and not path.is_symlink()
 
     def _is_free(self, name: str) -> bool:
-        path = self.path / name
-        if path.is_symlink() or not path.is_file():
-            return not os.path.lexists(path)
-        with path.open("rb") as file:
-            return (name, hashlib.file_digest(file, "sha256").hexdigest()) in self._store.files()
+        if not self._is_file(name):
+            return not os.path.lexists(self.path / name)
+        return (name, _digest(self.path / name)) in self._store.files()
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _new_place(folder: Path) -> Path:
+    places = (folder / EARLIER / str(number) for number in count(1))
+    place = next(each for each in places if not os.path.lexists(each))
+    place.mkdir(parents=True)
+    return place
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(
+            f"Cannot write {path}: {error.strerror}. Finished work is kept; "
+            "run again when that is mended."
+        ) from error
 
 
 def _not_ours(path: Path) -> UsageError:
@@ -78,7 +140,26 @@ def open_folder(
         with open_store(None) as store:
             yield store, None
         return
-    path, names = Path(out).expanduser(), list(names)
+    path, names, news = Path(out).expanduser(), list(names), []
+    _prepare(path, names)
+    with ExitStack() as stack:
+        try:
+            store = stack.enter_context(open_store(path))
+        except database.Damaged:
+            with _writing(path / EARLIER):
+                damaged = (path / database.FILE).rename(_new_place(path) / database.FILE)
+            database.salvage(damaged, path / database.FILE)
+            news.append(
+                f"The store was damaged, and is kept as {damaged}. What is whole is reused."
+            )
+            store = stack.enter_context(open_store(path))
+        folder = Folder(path, store, news)
+        stack.callback(folder.discard_drafts)
+        folder.require_free(names)
+        yield store, folder
+
+
+def _prepare(path: Path, names: list[str]) -> None:
     try:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -87,9 +168,5 @@ def open_folder(
     if not os.access(path, os.W_OK):
         raise UsageError(f"Cannot write in the folder {path}.")
     for name in names:
-        if os.path.lexists(path / name) and not (path / FILE).exists():
+        if os.path.lexists(path / name) and not (path / database.FILE).exists():
             raise _not_ours(path / name)
-    with open_store(path) as store:
-        folder = Folder(path, store)
-        folder.require_free(names)
-        yield store, folder

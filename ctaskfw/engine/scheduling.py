@@ -1,9 +1,7 @@
-"""Computes what the store lacks, in pieces that are saved as they finish. Runs and fits use it."""
+"""Computes what the store lacks, in pieces that are saved as they finish."""
 
-import secrets
-import time
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from typing import Any
@@ -11,52 +9,32 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ctaskfw.contracts.errors import Skip, explain
 from ctaskfw.contracts.trials import Array
 from ctaskfw.engine.executors import Executor
 from ctaskfw.engine.progress import progress_bar
-from ctaskfw.engine.scores import Found, Scores, Stop
-from ctaskfw.engine.store import Store
-from ctaskfw.provenance.digests import Code, digest
+from ctaskfw.engine.reuse import Reuse
+from ctaskfw.engine.scores import Scores, Stop
+from ctaskfw.engine.store import Store, Version
+from ctaskfw.engine.work import Work, timed
+from ctaskfw.provenance.reads import Reads
 
-Compute = Callable[[range], Mapping[str, Scores | Stop]]
 _PIECE_SECONDS = 0.25
 _MOST_RUNS = 2048
 
 
 @attrs.frozen(eq=False)
-class Work:
-    """`only(keys)` gives the function that computes runs for any of `keys`, which share labour."""
+class Done:
+    """How one named part of the work ended. `reused` counts runs that were in the store."""
 
-    keys: tuple[str, ...]
-    only: Callable[[Sequence[str]], Compute]
-    code: Code
-
-    @classmethod
-    def single(cls, key: str, compute: Callable[[int], Found], code: Code) -> "Work":
-        """From a function that gives one run's numbers."""
-        return cls((key,), lambda _: partial(_each_run, key, compute), code)
-
-
-def _each_run(key: str, compute: Callable[[int], Found], runs: range) -> dict[str, Scores | Stop]:
-    try:
-        return {key: Scores.of(runs.start, list(map(compute, runs)))}
-    except (Exception, SystemExit) as error:
-        return {key: stop_for(error)}
-
-
-def key_for(executor: Executor, *parts: Any) -> str:
-    """This process may hold code older than its files, so what it computes is never reused."""
-    return digest(parts) if executor.submit else secrets.token_hex(32)
-
-
-def stop_for(error: BaseException) -> Stop:
-    return Stop("skipped" if isinstance(error, Skip) else "failed", explain(error))
+    key: str
+    scores: Scores | None
+    stop: Stop
+    reused: int
 
 
 @attrs.define(eq=False)
 class _Progress:
-    """`missing` is keys × runs. After a mishap the keys go `alone`, to find the one to blame."""
+    """`missing` is names × runs. After a mishap the names go `alone`, to find the one to blame."""
 
     work: Work
     missing: Array
@@ -64,11 +42,11 @@ class _Progress:
     alone: bool = False
     pickled: tuple[Sequence[str], bytes] = (), b""
 
-    def payload(self, keys: Sequence[str]) -> bytes:
-        import cloudpickle
+    def payload(self, names: Sequence[str]) -> bytes:
+        from ctaskfw.engine.pickling import dumps
 
-        if self.pickled[0] != keys:
-            self.pickled = keys, cloudpickle.dumps(partial(_timed, self.work.only(keys)))
+        if self.pickled[0] != names:
+            self.pickled = names, dumps(partial(timed, self.work.only(names)))
         return self.pickled[1]
 
     def take(self) -> "_Piece":
@@ -88,46 +66,54 @@ class _Piece:
     alone: bool
 
     @property
-    def keys(self) -> list[str]:
-        return [self.of.work.keys[row] for row in self.rows]
-
-
-def _timed(compute: Compute, runs: range) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return compute(runs), time.perf_counter() - start
+    def names(self) -> list[str]:
+        names = list(self.of.work.given)
+        return [names[row] for row in self.rows]
 
 
 @attrs.define
 class Engine:
-    """After `complete`, `stops` says why any key is unfinished, and `reused` how many of each
-    key's runs were in the store already."""
-
     store: Store
     executor: Executor
-    stops: dict[str, Stop] = attrs.field(factory=dict)
-    reused: dict[str, int] = attrs.field(factory=dict)
+    reuse: Reuse
+    _versions: dict[str, Version] = attrs.field(factory=dict)
+    _stops: dict[str, Stop] = attrs.field(factory=dict)
+    _reused: dict[str, int] = attrs.field(factory=dict)
     _waiting: deque[_Progress] = attrs.field(factory=deque)
     _running: dict[Future[Any], _Piece] = attrs.field(factory=dict)
     _settled: int = 0
 
-    def complete(self, works: Sequence[Work], runs: int) -> None:
-        self._waiting.extend(_Progress(work, self._missing(work, runs)) for work in works)
+    def complete(self, works: Sequence[Work], runs: int) -> dict[str, Done]:
+        """Compute so many runs of each work, and say by name how every part ended."""
+        # Work of one origin goes together, so that its processes are not started over and over.
+        order = {origin: n for n, origin in enumerate(dict.fromkeys(w.origin for w in works))}
+        for work in sorted(works, key=lambda work: order[work.origin]):
+            self._waiting.append(_Progress(work, self._missing(work, runs)))
         total = sum(int(progress.missing.sum()) for progress in self._waiting)
+        self._settled = 0
         with progress_bar(total) as show:
             self._fill()
             while self._running:
                 done, _ = wait(self._running, timeout=0.5, return_when=FIRST_COMPLETED)
-                finished = [pair for future in done for pair in self._collect(future)]
+                for future in done:
+                    self._collect(future)
                 self._fill()
-                self.store.add(finished)
+                self.store.save()
                 show(self._settled)
+        return {name: self._done(name, runs) for work in works for name in work.given}
+
+    def _done(self, name: str, runs: int) -> Done:
+        key, stop = self._versions[name].key, self._stops.get(name)
+        scores = None if stop else self.store.scores(key, runs)
+        return Done(key, scores, stop or Stop("done", ""), self._reused[name])
 
     def _missing(self, work: Work, runs: int) -> Array:
-        missing = np.ones((len(work.keys), runs), bool)
-        for key, row in zip(work.keys, missing, strict=True):
-            for first, count in self.store.finished(key):
+        missing = np.ones((len(work.given), runs), bool)
+        for (name, given), row in zip(work.given.items(), missing, strict=True):
+            version = self._versions[name] = self.reuse.version(name, given)
+            for first, count in self.store.finished(version.key):
                 row[first : first + count] = False
-            self.reused[key] = runs - int(row.sum())
+            self._reused[name] = runs - int(row.sum())
         return missing
 
     def _fill(self) -> None:
@@ -149,35 +135,40 @@ class Engine:
         future: Future[Any] = Future()
         try:
             if self.executor.submit:
-                return self.executor.submit(piece.of.payload(piece.keys), work.code, piece.runs)
-            future.set_result(_timed(work.only(piece.keys), piece.runs))
+                return self.executor.submit(piece.of.payload(piece.names), work.origin, piece.runs)
+            future.set_result((timed(work.only(piece.names), piece.runs), Reads()))
         except Exception as error:
             future.set_exception(error)
         return future
 
-    def _collect(self, future: Future[Any]) -> Iterator[tuple[str, Scores]]:
+    def _collect(self, future: Future[Any]) -> None:
         piece = self._running.pop(future)
         progress = piece.of
         try:
-            outcomes, seconds = future.result()
+            (outcomes, seconds), reads = future.result()
         except Exception as error:
-            # The worker may have been killed from outside, or one key may have spoilt it for all.
+            # The worker may have been killed from outside, or one name may have spoilt it for all.
             if not piece.alone:
                 self._retry(piece)
                 return
-            outcomes, seconds = dict.fromkeys(piece.keys, stop_for(error)), _PIECE_SECONDS
+            outcomes, seconds = dict.fromkeys(piece.names, Stop.of(error)), _PIECE_SECONDS
+            reads = Reads()
+        if conflict := self.reuse.conflict(reads):
+            outcomes = dict.fromkeys(piece.names, Stop("failed", conflict))
         progress.size = max(1, int(_PIECE_SECONDS * len(piece.runs) / max(seconds, 1e-6)))
-        for row, key in zip(piece.rows, piece.keys, strict=True):
+        finished = []
+        for row, name in zip(piece.rows, piece.names, strict=True):
             self._settled += len(piece.runs)
-            if isinstance(outcomes[key], Stop):
-                self.stops.setdefault(key, outcomes[key])
+            if isinstance(outcomes[name], Stop):
+                self._stops.setdefault(name, outcomes[name])
                 self._settled += int(progress.missing[row].sum())
                 progress.missing[row] = False
             else:
-                yield key, outcomes[key]
+                finished.append((self._versions[name], outcomes[name]))
+        self.store.add(finished, progress.work.origin.reads | reads)
 
     def _retry(self, piece: _Piece) -> None:
-        for row, key in zip(piece.rows, piece.keys, strict=True):
-            piece.of.missing[row, piece.runs.start : piece.runs.stop] = key not in self.stops
+        for row, name in zip(piece.rows, piece.names, strict=True):
+            piece.of.missing[row, piece.runs.start : piece.runs.stop] = name not in self._stops
         piece.of.alone = True
         self._waiting.appendleft(piece.of)

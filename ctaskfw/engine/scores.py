@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 import attrs
 import numpy as np
 
+from ctaskfw.contracts.errors import Skip, explain
 from ctaskfw.contracts.trials import Array
 
 Column: TypeAlias = tuple[str, str]  # Phase and metric.
@@ -58,6 +59,14 @@ class Scores:
         }
         return cls(0, tuple(c for c in places if used[places[c]]), values[:, used], arrays)
 
+    def in_order(self, phases: Sequence[str]) -> "Scores":
+        """With the columns phase by phase. One that early runs lack would otherwise come last."""
+        rank = {phase: number for number, phase in enumerate(phases)}
+        ranks = [rank.get(phase, len(rank)) for phase, _ in self.columns]
+        order = np.argsort(ranks, kind="stable")
+        columns = tuple(self.columns[place] for place in order)
+        return attrs.evolve(self, columns=columns, values=self.values[:, order])
+
 
 @attrs.frozen
 class Stop:
@@ -65,3 +74,7 @@ class Stop:
 
     status: Status
     reason: str
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Stop":
+        return cls("skipped" if isinstance(error, Skip) else "failed", explain(error))

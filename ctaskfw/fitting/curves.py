@@ -1,128 +1,27 @@
 """`ctaskfw fit-curves`: least squares on a group's learning curves."""
 
-from collections.abc import Callable, Sequence
+from math import inf
 from pathlib import Path
 from typing import Any
 
 import attrs
 import numpy as np
 
-from ctaskfw.contracts.errors import Diverged, UsageError, listing
+from ctaskfw.contracts.errors import UsageError, listing
 from ctaskfw.contracts.parameters import Parameter, parameters
-from ctaskfw.contracts.trials import Array
-from ctaskfw.engine.scores import Found
 from ctaskfw.files.sheet import Sheet, fold
 from ctaskfw.fitting.data import open_sheet
-from ctaskfw.fitting.fits import Fits
-from ctaskfw.fitting.likelihood import Replay
-from ctaskfw.fitting.running import Fitter
-from ctaskfw.fitting.search import Free
+from ctaskfw.fitting.kinds import CurveFits
+from ctaskfw.fitting.leastsquares import Curve, CurveFit
+from ctaskfw.fitting.running import Request, fitted_learners, fitter
+from ctaskfw.fitting.search import STARTS, Free
+from ctaskfw.pipeline import Options
+from ctaskfw.provenance.digests import digest
 from ctaskfw.registry.discovery import Files, Registry
 from ctaskfw.registry.label import Label
-from ctaskfw.registry.resolve import Choice, choose_one
-from ctaskfw.simulation import prediction
-from ctaskfw.simulation.plan import Plan, Planner
-from ctaskfw.simulation.randomness import Role, Streams
-from ctaskfw.simulation.runs import simulate
-
-_ROUGH_RUNS = 6
-
-
-@attrs.frozen(eq=False)
-class Curve:
-    """People's error in some blocks of one condition, and the runs that stand for those people."""
-
-    blocks: Array
-    errors: Array
-    plans: Sequence[Plan]
-
-    def model(self) -> Callable[[Any], Array]:
-        """A function that gives a learner's error in those blocks."""
-        lessons = [plan.lessons[0] for plan in self.plans]
-        answers = np.concatenate(
-            [p.layout.experiment.answers[p.lessons[0].items] for p in self.plans]
-        )
-        scored = np.flatnonzero(answers >= 0)
-        blocks = np.concatenate([lesson.blocks for lesson in lessons])[scored]
-        replays = [Replay([plan.lessons[0].trials], plan.streams) for plan in self.plans]
-
-        def errors(learner: Any) -> Array:
-            if lessons[0].phase.feedback == "reward":
-                traces = [
-                    history[0].trial_probabilities for history in simulate(learner, self.plans)
-                ]
-            else:
-                traces = [replay(learner) for replay in replays]
-            right = np.concatenate(traces)[scored, answers[scored]]
-            return np.asarray(1 - (np.bincount(blocks, right) / np.bincount(blocks))[self.blocks])
-
-        return errors
-
-
-@attrs.frozen(eq=False)
-class CurveFit:
-    """The work of fitting one learner. Each run is a search from its own start."""
-
-    free: Free
-    curves: Sequence[Curve]
-    seed: int
-
-    @np.errstate(all="ignore")
-    def __call__(self, run: int) -> Found:
-        free, plan = self.free, self.curves[0].plans[0]
-        prediction.require_feedback(free.learner, plan.lessons[0].phase.feedback)
-        prediction.require_stepwise(free.at(np.full(len(free), 0.5)), plan.layout.space)
-        exact = _Misfit(free, self.curves)
-        best, converged = np.empty(0), True
-        if len(free):
-            # A few runs are enough to find the right valley.
-            rough = _Misfit(
-                free, [attrs.evolve(each, plans=each.plans[:_ROUGH_RUNS]) for each in self.curves]
-            )
-            starts = free.starts(rough.sse, 3, Streams(self.seed, run)(Role.SEARCH), 32 * len(free))
-            best, converged = exact.descend(
-                min((rough.descend(each)[0] for each in starts), key=rough.sse)
-            )
-        learner = free.at(best)
-        errors = exact.predicted(learner)
-        numbers = {
-            "n": len(errors),
-            "sse": exact.sse(best),
-            "converged": converged,
-            "stable": Replay([plan.lessons[0].trials], plan.streams).is_stable(learner),
-        }
-        return {
-            **dict(free.report(best, exact.sse)),
-            **{("", name): float(value) for name, value in numbers.items()},
-            ("", "errors"): np.array([exact.people, errors]),
-        }
-
-
-class _Misfit:
-    def __init__(self, free: Free, curves: Sequence[Curve]) -> None:
-        self._free, self._models = free, [curve.model() for curve in curves]
-        self.people = np.concatenate([curve.errors for curve in curves])
-        self.sse = free.objective(
-            lambda learner: float(((self.predicted(learner) - self.people) ** 2).sum())
-        )
-
-    def predicted(self, learner: Any) -> Array:
-        return np.concatenate([model(learner) for model in self._models])
-
-    def descend(self, start: Array) -> tuple[Array, bool]:
-        from scipy.optimize import least_squares
-
-        def residuals(point: Array) -> Array:
-            try:
-                return np.asarray(self.predicted(self._free.at(point)) - self.people)
-            except Diverged:
-                return np.ones(len(self.people))
-
-        steps = [1e-4] * len(start)
-        found = least_squares(
-            residuals, start, bounds=(0, 1), diff_step=steps, ftol=1e-5, max_nfev=60
-        )
-        return found.x, found.success
+from ctaskfw.registry.resolve import Resolved, resolve_one
+from ctaskfw.simulation.plan import Planner
+from ctaskfw.simulation.randomness import Streams
 
 
 def fit_curves(
@@ -137,15 +36,17 @@ def fit_curves(
     out: str | Path | None = None,
     plugins: Files = (),
     scheduler: Any = None,
-) -> Fits:
+) -> CurveFits:
     """Fit each learner, with one set of parameters, to a group's error by block.
 
     The CSV file or data frame has the columns `block` (from 1) and `error`. A column named after a
     parameter of the task, such as `type`, sets it. The model's curves are means over `runs`.
     """
     Parameter("runs", 1, int, 1, 100_000).check(runs)
-    fitter = Fitter(Registry(plugins), seed, starts, jobs, scheduler, out)
-    chosen, base = fitter.learners(learners), choose_one("task", task, fitter.registry)
+    STARTS.check(starts)
+    options = Options(Registry(plugins), seed, jobs, scheduler, out)
+    chosen = fitted_learners(learners, options.registry)
+    base = resolve_one("task", task, options.registry)
     sheet = open_sheet(data, ["block", "error"])
     varied = [name for name in parameters(type(base.plugin)) if name in sheet]
     for name in set(varied) & set(base.label.given):
@@ -175,23 +76,33 @@ def fit_curves(
         f"averaged over {runs} runs of each condition."
     )
     where = str(Path(data).resolve()) if isinstance(data, str | Path) else sheet.source
-    return fitter.run(
-        chosen,
-        {(): curves},
-        lambda free, target: CurveFit(free, target, seed),
-        starts,
-        {"data": where, "task": str(base.label), "runs": runs},
-        kind="curves",
-        source=sheet.source,
-        columns=(),
-        notes=notes,
-        method=method,
-        points=points,
-    )
+    content = digest(curves)
+    requests = [
+        Request((), each, (seed, start), content, CurveFit(Free.of(each), curves, seed, start))
+        for each in chosen
+        for start in range(starts)
+    ]
+    with fitter(options) as fitting:
+        searches = fitting.complete(requests)
+        fits = CurveFits(
+            source=sheet.source,
+            columns=(),
+            # A search that failed has no error, and counts first.
+            fits=[
+                min(searches[first : first + starts], key=lambda fit: fit.numbers.get("sse", -inf))
+                for first in range(0, len(searches), starts)
+            ],
+            setting=fitting.line.setting(1),
+            notes=notes,
+            method=method,
+            points=points,
+        )
+        arguments = {"data": where, "task": str(base.label), "runs": runs, "starts": starts}
+        return fitting.deliver(fits, arguments)
 
 
 def _curve(
-    sheet: Sheet, base: Choice, settings: dict[str, str], seed: int, runs: int
+    sheet: Sheet, base: Resolved, settings: dict[str, str], seed: int, runs: int
 ) -> tuple[Label, Curve]:
     declared = parameters(type(base.plugin))
     try:

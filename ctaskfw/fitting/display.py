@@ -1,25 +1,55 @@
 """The tables that sum up fits."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ctaskfw.contracts.trials import Array
 from ctaskfw.fitting.fits import Fits
-from ctaskfw.reporting.tables import Table
+from ctaskfw.fitting.kinds import Recovery, SubjectFits
+from ctaskfw.reporting import page
+from ctaskfw.reporting.tables import Table, by_reason
 
 
-def tables(fits: Fits) -> list[Table]:
-    if fits.kind == "curves":
-        found = [Table("Least squares on the group's curves", _texts(list(fits.rows()), "{:.4g}"))]
-    elif fits.kind == "recovery":
+def as_text(fits: Fits) -> str:
+    stops = (
+        (status, reason, f"{learner} {subject}")
+        for learner, subject, status, reason in fits.problem_rows()
+    )
+    lines = fits.notes, by_reason(stops), fits.delivery.news
+    return "\n\n".join(filter(None, [*map(str, _tables(fits)), *map("\n".join, lines)]))
+
+
+def for_notebook(fits: Fits) -> str:
+    return page.for_notebook(_content(fits))
+
+
+def report(fits: Fits, pictures: Mapping[str, bytes]) -> str:
+    return page.report(_content(fits), pictures)
+
+
+def _content(fits: Fits) -> dict[str, Any]:
+    return {
+        "title": f"Fits to {fits.source}",
+        "tables": _tables(fits),
+        "notes": fits.notes,
+        "problems": fits.problem_rows(),
+        "method": fits.method,
+        **page.provenance(fits.setting, {"Learners": fits.learners}),
+    }
+
+
+def _tables(fits: Fits) -> list[Table]:
+    if isinstance(fits, Recovery):
         found = [_parameter_recovery(fits), _model_recovery(fits)]
-    else:
+    elif isinstance(fits, SubjectFits):
         title = (
             "Sums over subjects (lower is better), and for how many subjects each learner is best"
         )
         found = [Table(title, _texts(list(fits.comparison()), "{:.1f}")), _parameters(fits)]
+    else:
+        found = [Table("Least squares on the group's curves", _texts(list(fits.rows()), "{:.4g}"))]
     return [table for table in found if len(table.rows) > 1]
 
 
@@ -50,7 +80,7 @@ def rank_correlation(first: Array, second: Array) -> float:
     return float(spearmanr(first, second).statistic) if np.ptp(first) and np.ptp(second) else np.nan
 
 
-def _parameter_recovery(fits: Fits) -> Table:
+def _parameter_recovery(fits: Recovery) -> Table:
     rows: list[list[Any]] = [["learner", "parameter", "rank correlation", "median absolute error"]]
     for (learner, name), (true, fitted) in fits.recovered().items():
         rows.append(
@@ -59,7 +89,7 @@ def _parameter_recovery(fits: Fits) -> Table:
     return Table("Parameter recovery, on simulated subjects", _texts(rows, "{:.3g}"))
 
 
-def _model_recovery(fits: Fits) -> Table:
+def _model_recovery(fits: Recovery) -> Table:
     rows = [
         ["true learner", *fits.learners],
         *([true, *shares.values()] for true, shares in fits.confusion().items()),

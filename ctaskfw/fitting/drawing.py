@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 
 from ctaskfw.fitting.display import rank_correlation
 from ctaskfw.fitting.fits import Fit, Fits
+from ctaskfw.fitting.kinds import CurveFits, Recovery, SubjectFits
 from ctaskfw.reporting import plots
 from ctaskfw.results import statistics
 from ctaskfw.results.statistics import Estimate
@@ -16,15 +17,16 @@ def figures(fits: Fits) -> dict[str, Figure]:
     if not fits.done:
         return {}
     with plots.style():
-        if fits.kind == "curves":
-            return {"curves": _group_curves(fits)}
-        if fits.kind == "subjects":
+        if isinstance(fits, Recovery):
+            scatter = {"parameter-recovery": _scatter(fits)} if fits.recovered() else {}
+            return scatter | {"model-recovery": _confusion(fits)}
+        if isinstance(fits, SubjectFits):
             return {"curves": _subject_curves(fits)}
-        scatter = {"parameter-recovery": _scatter(fits)} if fits.recovered() else {}
-        return scatter | {"model-recovery": _confusion(fits)}
+        assert isinstance(fits, CurveFits)
+        return {"curves": _group_curves(fits)}
 
 
-def _subject_curves(fits: Fits) -> Figure:
+def _subject_curves(fits: SubjectFits) -> Figure:
     longest = max(fit.errors.shape[1] for fit in fits.done)
     size = -(-longest // _BINS)
     starts = np.arange(0, longest, size)
@@ -59,7 +61,7 @@ def _subject_curves(fits: Fits) -> Figure:
     return whole
 
 
-def _group_curves(fits: Fits) -> Figure:
+def _group_curves(fits: CurveFits) -> Figure:
     conditions, blocks = (np.array(column) for column in zip(*fits.points, strict=True))
     names = list(dict.fromkeys(conditions))[: plots.MOST_PANELS]
     whole, panels = plots.panels(names, sharey=True)
@@ -76,7 +78,7 @@ def _group_curves(fits: Fits) -> Figure:
     return whole
 
 
-def _scatter(fits: Fits) -> Figure:
+def _scatter(fits: Recovery) -> Figure:
     recovered = list(fits.recovered().items())[: plots.MOST_PANELS]
     titles = [
         f"{learner} {name} (ρ = {rank_correlation(*pair):.2f})"
@@ -98,7 +100,7 @@ def _scatter(fits: Fits) -> Figure:
     return whole
 
 
-def _confusion(fits: Fits) -> Figure:
+def _confusion(fits: Recovery) -> Figure:
     confusion = fits.confusion()
     shares = np.array([list(row.values()) for row in confusion.values()]).reshape(
         -1, len(fits.learners)

@@ -11,6 +11,7 @@ from ctaskfw.contracts.errors import Diverged, Skip
 from ctaskfw.contracts.trials import Array, Trials
 from ctaskfw.engine.scores import Found
 from ctaskfw.fitting.data import MISSED, Subject
+from ctaskfw.fitting.fits import as_found
 from ctaskfw.fitting.search import INFEASIBLE, Free, minimise
 from ctaskfw.simulation import prediction
 from ctaskfw.simulation.randomness import Role, Streams
@@ -73,8 +74,8 @@ class SubjectFit:
     starts: int
 
     @np.errstate(all="ignore")
-    def __call__(self, run: int) -> Found:
-        subject, streams = self.subject, Streams(self.seed, run)
+    def __call__(self) -> Found:
+        subject, streams = self.subject, Streams(self.seed, 0)
         for feedback in subject.feedback:
             prediction.require_feedback(self.free.learner, feedback)
         prediction.require_stepwise(self.free.at(np.full(len(self.free), 0.5)), subject.space)
@@ -111,19 +112,17 @@ class SubjectFit:
         early = fit_early(stable=False)
         if not replay_head.is_stable(self.free.at(early)):  # It would be no use as a forecast.
             early = fit_early(stable=True)
-        numbers = {
-            "n": len(made),
-            "nll": surprise(probabilities, made),
-            "later_n": len(later),
-            "later_nll": surprise(self._forecast(replay, early), later),
-            "converged": converged,
-            "stable": replay.is_stable(self.free.at(best)),
-        }
-        return {
-            **dict(self.free.report(best, on_all)),
-            **{("", name): float(value) for name, value in numbers.items()},
-            ("", "errors"): _errors(subject, probabilities),
-        }
+        return as_found(
+            parameter=self.free.values(best),
+            on_bound=self.free.on_bound(best, on_all),
+            n=len(made),
+            nll=surprise(probabilities, made),
+            later_n=len(later),
+            later_nll=surprise(self._forecast(replay, early), later),
+            converged=converged,
+            stable=replay.is_stable(self.free.at(best)),
+            errors=_errors(subject, probabilities),
+        )
 
     def _forecast(self, replay: Replay, point: Array) -> Array:
         """Parameters that diverge on the later trials predict none of them."""

@@ -12,12 +12,13 @@ from ctaskfw.contracts.errors import Diverged, Skip, UsageError, unknown
 from ctaskfw.contracts.parameters import Parameter
 from ctaskfw.contracts.trials import Rng
 from ctaskfw.fitting.data import Subject
-from ctaskfw.fitting.fits import Fits
-from ctaskfw.fitting.running import Fitter
-from ctaskfw.fitting.search import Free
-from ctaskfw.fitting.subjects import fit_subjects
+from ctaskfw.fitting.kinds import Recovery
+from ctaskfw.fitting.running import fitted_learners, fitter
+from ctaskfw.fitting.search import STARTS, Free
+from ctaskfw.fitting.subjects import fit_subjects, method
+from ctaskfw.pipeline import Options
 from ctaskfw.registry.discovery import Files, Registry
-from ctaskfw.registry.resolve import Choice, choose_one
+from ctaskfw.registry.resolve import Resolved, resolve_one
 from ctaskfw.simulation.plan import Planner
 from ctaskfw.simulation.randomness import Role, Streams
 from ctaskfw.simulation.runs import History, simulate
@@ -45,7 +46,7 @@ def _draw(free: Free, ranges: Ranges, rng: Rng) -> dict[str, float]:
 
 
 def _simulated(
-    task: Choice, learner: Choice, count: int, seed: int, ranges: Ranges
+    task: Resolved, learner: Resolved, count: int, seed: int, ranges: Ranges
 ) -> Iterator[tuple[dict[str, float], History]]:
     """Each subject's free parameters and records. Values that diverge are drawn again."""
     Parameter("subjects", 1, int, 1, limits.FITS).check(count)
@@ -67,7 +68,7 @@ def _simulated(
         yield values, history
 
 
-def _require_free(ranges: Ranges, learners: list[Choice]) -> None:
+def _require_free(ranges: Ranges, learners: list[Resolved]) -> None:
     free = [name for learner in learners for name in Free.of(learner).ranges]
     for name in ranges.keys() - free:
         raise unknown("free parameter", name, free)
@@ -90,7 +91,8 @@ def simulate_subjects(
     import pandas as pd
 
     registry = Registry(plugins)
-    chosen = choose_one("task", task, registry), choose_one("learner", learner, registry)
+    resolve_one("learner", learner, registry)
+    chosen = resolve_one("task", task, registry), fitted_learners(learner, registry)[0]
     _require_free(ranges or {}, [chosen[1]])
     rows = [
         {
@@ -124,13 +126,15 @@ def recover(
     out: str | Path | None = None,
     plugins: Files = (),
     scheduler: Any = None,
-) -> Fits:
+) -> Recovery:
     """Simulate subjects from each learner, and fit every learner to them all.
 
     That gives parameter recovery (`recovered`) and model recovery (`confusion`), with their plots.
     """
-    fitter = Fitter(Registry(plugins), seed, starts, jobs, scheduler, out)
-    chosen, design = fitter.learners(learners), choose_one("task", task, fitter.registry)
+    STARTS.check(starts)
+    options = Options(Registry(plugins), seed, jobs, scheduler, out)
+    chosen = fitted_learners(learners, options.registry)
+    design = resolve_one("task", task, options.registry)
     _require_free(ranges or {}, chosen)
     people, truths = [], []
     for learner in chosen:
@@ -150,14 +154,15 @@ def recover(
                 )
             )
             truths.append(values)
-    return fit_subjects(
-        fitter,
-        chosen,
-        people,
-        {"task": str(design.label), "subjects": subjects, "ranges": dict(ranges or {})},
-        kind="recovery",
-        source=f"simulated subjects on {design.label}",
-        columns=("true_learner", "subject"),
-        notes=[f"{subjects} subjects were simulated from each learner on {design.label}."],
-        truths=truths,
-    )
+    with fitter(options) as fitting:
+        fits = Recovery(
+            source=f"simulated subjects on {design.label}",
+            columns=("true_learner", "subject"),
+            fits=fit_subjects(fitting, chosen, people, starts),
+            setting=fitting.line.setting(1),
+            notes=[f"{subjects} subjects were simulated from each learner on {design.label}."],
+            method=method(starts),
+            truths=truths,
+        )
+        arguments = {"task": str(design.label), "subjects": subjects, "starts": starts}
+        return fitting.deliver(fits, arguments | {"ranges": dict(ranges or {})})

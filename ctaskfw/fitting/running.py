@@ -1,123 +1,102 @@
-"""Running fits on the same engine and store as a matrix."""
+"""Fits as work for the pipeline."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
 
 from ctaskfw.contracts import limits
 from ctaskfw.contracts.errors import UsageError
-from ctaskfw.contracts.parameters import Parameter, spell
-from ctaskfw.engine.executors import executor
-from ctaskfw.engine.folder import open_folder
-from ctaskfw.engine.scheduling import Engine, Work, key_for
 from ctaskfw.engine.scores import Found
-from ctaskfw.fitting.fits import Fit, Fits
+from ctaskfw.engine.work import Work
+from ctaskfw.fitting.fits import Fit, Fits, Name
 from ctaskfw.fitting.search import Free
-from ctaskfw.matrix import descriptions
-from ctaskfw.matrix.cells import distinct
-from ctaskfw.provenance.digests import Sources, digest
+from ctaskfw.pipeline import Options, Pipeline, pipeline
+from ctaskfw.provenance.digests import digest
 from ctaskfw.registry.discovery import Registry
-from ctaskfw.registry.resolve import Choice, choose
-from ctaskfw.reporting import outputs
+from ctaskfw.registry.manifests import portable
+from ctaskfw.registry.resolve import Resolved, distinct, resolve
+from ctaskfw.reporting.outputs import MANIFEST
 from ctaskfw.results import tidy
-from ctaskfw.results.setting import Setting
 
-_FILES = "fits.csv", "comparison.csv", outputs.MANIFEST, outputs.REPORT
+F = TypeVar("F", bound=Fits)
 
 
-@attrs.frozen
+def fitted_learners(wanted: Any, registry: Registry) -> list[Resolved]:
+    """Their labels say which parameters are free."""
+    marked = (
+        attrs.evolve(each, label=each.label.fitting(Free.ranges_of(each)))
+        for each in resolve("learner", wanted, registry)
+    )
+    if not (found := distinct("learner", marked, {})):
+        raise UsageError("Give at least one learner (-l).")
+    return found
+
+
+@attrs.frozen(eq=False)
+class Request:
+    """One learner to fit to one subject. `how` has all else that the fit depends on, apart from
+    the data, whose digest is `data`."""
+
+    subject: Name
+    learner: Resolved
+    how: Any
+    data: str
+    compute: Callable[[], Found]
+
+    def work(self) -> Work:
+        label = self.learner.label
+        name = digest([self.subject, self.learner.name, label.free, self.how])
+        given = {f"the learner {label.name}": self.learner.content, "the data": self.data}
+        return Work.single(name, given, self.compute, self.learner.origin)
+
+
+@attrs.define
 class Fitter:
-    registry: Registry
-    seed: int
-    starts: int
-    jobs: int | None
-    scheduler: Any
-    out: str | Path | None
+    line: Pipeline
+    _reused: set[str] = attrs.field(factory=set)
 
-    def __attrs_post_init__(self) -> None:
-        Parameter("seed", 0, int, 0).check(self.seed)
-        Parameter("starts", 1, int, 1, 1000).check(self.starts)
-
-    def learners(self, wanted: Any) -> list[Choice]:
-        if not (
-            found := distinct("learner", map(_marked, choose("learner", wanted, self.registry)), {})
-        ):
-            raise UsageError("Give at least one learner (-l).")
-        return found
-
-    def run(
-        self,
-        learners: list[Choice],
-        targets: Mapping[tuple[str, ...], Any],
-        compute: Callable[[Free, Any], Callable[[int], Found]],
-        runs: int,
-        arguments: Mapping[str, Any],
-        **described: Any,
-    ) -> Fits:
-        """Fit each learner to each target. `arguments` are for the manifest, the rest for Fits."""
-        limits.require(len(learners) * len(targets), limits.FITS, "fits")
-        sources = Sources()
-        codes = {each: sources.behind(each.plugin) for each in learners}
-        free = {each: Free.of(each) for each in learners}
-        with (
-            executor(self.jobs, self.scheduler) as where,
-            open_folder(self.out, _FILES) as (store, folder),
-        ):
-            works, keys = {}, {}
-            for name, target in targets.items():
-                content = digest(target)
-                for each in learners:
-                    parts = (
-                        described["kind"] == "curves",
-                        self.seed,
-                        self.starts,
-                        content,
-                        each.label.name,
-                        free[each],
-                        codes[each].key,
-                    )
-                    key = keys[name, each] = key_for(where, *parts)
-                    works[key] = Work.single(key, compute(free[each], target), codes[each])
-            engine = Engine(store, where)
-            engine.complete(list(works.values()), runs)
-            found = [
-                Fit(name, each.label, key, stop.status, stop.reason, None)
-                if (stop := engine.stops.get(key))
-                else Fit(name, each.label, key, "done", "", store.scores(key, runs))
-                for (name, each), key in keys.items()
-            ]
-            fits = Fits(
-                fits=found,
-                setting=Setting.now(self.seed, runs, self.registry, codes.values()),
-                reused=sum(engine.reused[key] == runs for key in keys.values()),
-                folder=folder.path if folder else None,
-                **described,
+    def complete(self, requests: list[Request]) -> list[Fit]:
+        limits.require(len(requests), limits.FITS, "fits")
+        works = [request.work() for request in requests]
+        done = self.line.complete(works, 1)
+        self._reused |= {end.key for end in done.values() if end.reused}
+        ends = (done[next(iter(work.given))] for work in works)
+        return [
+            Fit(
+                each.subject,
+                each.learner.label,
+                end.key,
+                end.stop.status,
+                end.stop.reason,
+                end.scores,
             )
-            if folder:
-                store.describe(descriptions.of_fits(fits))
-                folder.write("fits.csv", tidy.as_csv(fits.rows()))
-                folder.write("comparison.csv", tidy.as_csv(fits.comparison()))
-                folder.write(outputs.MANIFEST, [self._manifest(fits, arguments).encode()])
-                outputs.write_report(fits, folder)
-                folder.remove_outdated()
-        return fits
-
-    def _manifest(self, fits: Fits, arguments: Mapping[str, Any]) -> str:
-        import tomli_w
-
-        record = {key: value for key, value in arguments.items() if value is not None}
-        record |= {"starts": self.starts, "seed": self.seed, "plugins": fits.setting.plugins}
-        record["learners"] = [
-            {"name": label.source, **dict(label.values)} for label in fits.learners
+            for each, end in zip(requests, ends, strict=True)
         ]
-        return tomli_w.dumps({"fit": record, "versions": fits.setting.versions})
+
+    def deliver(self, fits: F, arguments: Mapping[str, Any]) -> F:
+        """`arguments` are for the manifest."""
+
+        def files(folder: Path) -> dict[str, Iterable[bytes]]:
+            tables = {name: tidy.as_csv(rows) for name, rows in fits.files().items()}
+            return {**tables, MANIFEST: [_manifest(fits, arguments, folder).encode()]}
+
+        return self.line.deliver(fits, sum(fit.key in self._reused for fit in fits.done), files)
 
 
-def _marked(learner: Choice) -> Choice:
-    """Its label shows each free parameter's range, in place of the default that is not used."""
-    label = learner.label
-    for name, (low, high) in Free.of(learner).ranges.items():
-        label = label.with_value(name, f"fitted in {spell(low)} to {spell(high)}")
-    return attrs.evolve(learner, label=label)
+@contextmanager
+def fitter(options: Options) -> Iterator[Fitter]:
+    with pipeline(options, ["fits.csv", "comparison.csv"]) as line:
+        yield Fitter(line)
+
+
+def _manifest(fits: Fits, arguments: Mapping[str, Any], folder: Path) -> str:
+    import tomli_w
+
+    record = {key: value for key, value in arguments.items() if value is not None}
+    record["seed"] = fits.setting.seed
+    record["plugins"] = [portable(file, folder) for file in fits.setting.plugins]
+    record["learners"] = [{"name": label.source, **dict(label.values)} for label in fits.learners]
+    return tomli_w.dumps({"fit": record, "versions": fits.setting.versions})

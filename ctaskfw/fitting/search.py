@@ -1,20 +1,22 @@
 """Searching a learner's free parameters, each mapped from the interval 0 to 1."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from math import expm1
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 from ctaskfw.contracts.errors import Diverged
-from ctaskfw.contracts.parameters import parameters
+from ctaskfw.contracts.parameters import Parameter, parameters
 from ctaskfw.contracts.trials import Array, Rng
-from ctaskfw.engine.scores import Column
-from ctaskfw.registry.resolve import Choice
+
+if TYPE_CHECKING:
+    from ctaskfw.registry.resolve import Resolved
 
 Objective = Callable[[Array], float]
 INFEASIBLE = 1e12
+STARTS = Parameter("starts", 4, int, 1, 1000)
 # Rates and gains matter by their ratios, so a range from 0 up is searched almost logarithmically.
 _CURVATURE = 6.0
 _NEAR = 1e-3
@@ -34,13 +36,14 @@ class Free:
     ranges: Mapping[str, tuple[float, float]]
 
     @classmethod
-    def of(cls, choice: Choice) -> "Free":
-        fixed = {*choice.label.given, *getattr(choice.plugin, "unused", ())}
-        declared = parameters(type(choice.plugin)).values()
-        return cls(
-            choice.plugin,
-            {p.name: p.fit_range for p in declared if p.fit_range and p.name not in fixed},
-        )
+    def of(cls, learner: "Resolved") -> "Free":
+        return cls(learner.plugin, {name: (low, high) for name, low, high in learner.label.free})
+
+    @staticmethod
+    def ranges_of(learner: "Resolved") -> dict[str, tuple[float, float]]:
+        fixed = {*learner.label.given, *getattr(learner.plugin, "unused", ())}
+        declared = parameters(type(learner.plugin)).values()
+        return {p.name: p.fit_range for p in declared if p.fit_range and p.name not in fixed}
 
     def __len__(self) -> int:
         return len(self.ranges)
@@ -83,16 +86,15 @@ class Free:
                 chosen.append(points[index])
         return chosen
 
-    def report(self, point: Array, objective: Objective) -> Iterator[tuple[Column, float]]:
-        """Each parameter's value, and whether it ended on a bound or at the edge of divergence."""
-        for (name, value), step in zip(
-            self.values(point).items(), _NEAR * np.eye(len(self)), strict=True
-        ):
-            sides = point - step, point + step
-            edge = any(
-                not 0 <= side[step.argmax()] <= 1 or objective(side) >= INFEASIBLE for side in sides
+    def on_bound(self, point: Array, objective: Objective) -> dict[str, bool]:
+        """For each parameter, whether it ended on a bound or at the edge of divergence."""
+        return {
+            name: any(
+                not 0 <= side[step.argmax()] <= 1 or objective(side) >= INFEASIBLE
+                for side in (point - step, point + step)
             )
-            yield from ((("parameter", name), value), (("on bound", name), float(edge)))
+            for name, step in zip(self.ranges, _NEAR * np.eye(len(self)), strict=True)
+        }
 
 
 def minimise(free: Free, objective: Objective, starts: int, rng: Rng) -> tuple[Array, bool]:

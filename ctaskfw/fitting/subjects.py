@@ -1,6 +1,6 @@
 """`ctaskfw fit`: maximum likelihood of each subject's choices."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,15 @@ import attrs
 from ctaskfw.contracts.errors import UsageError
 from ctaskfw.contracts.parameters import Parameter, names
 from ctaskfw.fitting.data import Columns, Subject, read_subjects
-from ctaskfw.fitting.fits import Fits
+from ctaskfw.fitting.fits import Fit
+from ctaskfw.fitting.kinds import SubjectFits
 from ctaskfw.fitting.likelihood import SubjectFit
-from ctaskfw.fitting.running import Fitter
+from ctaskfw.fitting.running import Fitter, Request, fitted_learners, fitter
+from ctaskfw.fitting.search import STARTS, Free
+from ctaskfw.pipeline import Options
+from ctaskfw.provenance.digests import digest
 from ctaskfw.registry.discovery import Files, Registry
-from ctaskfw.registry.resolve import Choice, choose_one
+from ctaskfw.registry.resolve import Resolved, resolve_one
 from ctaskfw.simulation.plan import Planner
 from ctaskfw.simulation.randomness import Streams
 
@@ -38,7 +42,7 @@ def fit(
     out: str | Path | None = None,
     plugins: Files = (),
     scheduler: Any = None,
-) -> Fits:
+) -> SubjectFits:
     """Fit each learner, and `chance`, to each subject in a CSV file or data frame.
 
     The data have a row per trial, in the order shown. With a `task`, `cues` is one column of its
@@ -51,9 +55,10 @@ def fit(
         raise UsageError(
             "Label feedback needs the column with the right answer (--outcome), not --correct."
         )
-    fitter = Fitter(Registry(plugins), seed, starts, jobs, scheduler, out)
-    chosen = fitter.learners(learners)
-    supplier = None if task is None else choose_one("task", task, fitter.registry)
+    STARTS.check(starts)
+    options = Options(Registry(plugins), seed, jobs, scheduler, out)
+    chosen = fitted_learners(learners, options.registry)
+    supplier = None if task is None else resolve_one("task", task, options.registry)
     columns = Columns(
         subject=names(subject),
         cues=names(cues),
@@ -69,30 +74,36 @@ def fit(
         "data": str(Path(data).resolve()) if isinstance(data, str | Path) else source,
         "task": str(supplier.label) if supplier else None,
     }
-    return fit_subjects(
-        fitter,
-        chosen,
-        subjects,
-        arguments,
-        kind="subjects",
-        source=source,
-        columns=columns.subject,
-        notes=notes,
-    )
+    with fitter(options) as fitting:
+        fits = SubjectFits(
+            source=source,
+            columns=columns.subject,
+            fits=fit_subjects(fitting, chosen, subjects, starts),
+            setting=fitting.line.setting(1),
+            notes=notes,
+            method=method(starts),
+        )
+        return fitting.deliver(fits, arguments | {"starts": starts})
 
 
 def fit_subjects(
-    fitter: Fitter,
-    learners: list[Choice],
-    subjects: Sequence[Subject],
-    arguments: Mapping[str, Any],
-    **described: Any,
-) -> Fits:
+    fitting: Fitter, learners: list[Resolved], subjects: Sequence[Subject], starts: int
+) -> list[Fit]:
+    options, requests = fitting.line.options, []
     if all(learner.label.name != "chance" for learner in learners):
-        learners = learners + fitter.learners("chance")
-    method = (
+        learners = learners + fitted_learners("chance", options.registry)
+    for subject in subjects:
+        content = digest(subject)
+        for each in learners:
+            compute = SubjectFit(Free.of(each), subject, options.seed, starts)
+            requests.append(Request(subject.name, each, (options.seed, starts), content, compute))
+    return fitting.complete(requests)
+
+
+def method(starts: int) -> str:
+    return (
         "Each learner was fitted to each subject by maximum likelihood, replaying the trials that "
-        f"the subject saw. L-BFGS-B ran from the best {fitter.starts} points of a Latin "
+        f"the subject saw. L-BFGS-B ran from the best {starts} points of a Latin "
         "hypercube, then "
         "from any better point in a scan along each parameter, and "
         "Nelder-Mead finished the best result. AIC is 2k + 2 NLL and BIC is k ln n + 2 NLL, "
@@ -100,15 +111,4 @@ def fit_subjects(
         "parameters and n choices. "
         "The later NLL is that of the second half of a subject's choices, "
         "with parameters fitted to the first half."
-    )
-    # A fit depends on the trials and not on the subject's name, so that is left out of its key.
-    targets = {each.name: attrs.evolve(each, name=()) for each in subjects}
-    return fitter.run(
-        learners,
-        targets,
-        lambda free, each: SubjectFit(free, each, fitter.seed, fitter.starts),
-        1,
-        arguments,
-        method=method,
-        **described,
     )

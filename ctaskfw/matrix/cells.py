@@ -1,6 +1,9 @@
 """A matrix of tasks and learners, and the cells that it stands for."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import attrs
@@ -8,10 +11,10 @@ import attrs
 from ctaskfw.contracts import limits
 from ctaskfw.contracts.errors import UsageError
 from ctaskfw.files.taskfile import FileTask
-from ctaskfw.provenance.digests import digest
+from ctaskfw.provenance.origins import Origin
 from ctaskfw.registry.discovery import Kind, Registry
 from ctaskfw.registry.label import Label
-from ctaskfw.registry.resolve import Choice, choose, several
+from ctaskfw.registry.resolve import Resolved, distinct, resolve, several
 from ctaskfw.registry.spec import Spec
 
 
@@ -26,9 +29,13 @@ class Matrix:
 
 @attrs.frozen(eq=False)
 class Cell:
-    task: Choice
-    learner: Choice
-    evaluators: list[Choice]
+    task: Resolved
+    learner: Resolved
+    evaluators: list[Resolved]
+
+    @property
+    def origin(self) -> Origin:
+        return reduce(or_, (each.origin for each in (self.task, self.learner, *self.evaluators)))
 
 
 def cells_of(matrices: Sequence[Matrix], registry: Registry) -> list[Cell]:
@@ -36,13 +43,13 @@ def cells_of(matrices: Sequence[Matrix], registry: Registry) -> list[Cell]:
     _require_size(
         sum(_size(m.tasks) * _size(m.learners) * max(1, _size(m.evaluators)) for m in matrices)
     )
-    seen: dict[tuple[Kind, Label], Choice] = {}
-    cells: dict[tuple[Choice, Choice], Cell] = {}
+    seen: dict[tuple[Kind, Label | str], Resolved] = {}
+    cells: dict[tuple[Resolved, Resolved], Cell] = {}
     for matrix in matrices:
-        tasks = distinct("task", _tell_files_apart(choose("task", matrix.tasks, registry)), seen)
-        learners = distinct("learner", choose("learner", matrix.learners, registry), seen)
+        tasks = distinct("task", _tell_files_apart(resolve("task", matrix.tasks, registry)), seen)
+        learners = distinct("learner", resolve("learner", matrix.learners, registry), seen)
         evaluators = distinct(
-            "evaluator", choose("evaluator", ["error", *matrix.evaluators], registry), seen
+            "evaluator", resolve("evaluator", ["error", *matrix.evaluators], registry), seen
         )
         if not tasks or not learners:
             raise UsageError(
@@ -56,39 +63,13 @@ def cells_of(matrices: Sequence[Matrix], registry: Registry) -> list[Cell]:
     return list(cells.values())
 
 
-def distinct(
-    kind: Kind, choices: Iterable[Choice], seen: dict[tuple[Kind, Label], Choice]
-) -> list[Choice]:
-    """The choices without repeats. Two that differ must never share a label."""
-    kept = []
-    for choice in choices:
-        first = seen.setdefault((kind, choice.label), choice)
-        if first.plugin is not choice.plugin and not _same(first.plugin, choice.plugin):
-            raise UsageError(
-                f"Two different {kind}s are both called '{choice.label}', so their results could "
-                "not be told apart. Give their classes different names, "
-                "or their parameters plain values."
-            )
-        kept.append(first)
-    return list(dict.fromkeys(kept))
-
-
-def _same(first: Any, second: Any) -> bool:
-    try:
-        return type(first) is type(second) and (
-            digest(first) == digest(second) or bool(first == second)
-        )
-    except ValueError:  # Arrays, which differ.
-        return False
-
-
-def _tell_files_apart(tasks: list[Choice]) -> list[Choice]:
+def _tell_files_apart(tasks: list[Resolved]) -> list[Resolved]:
     """Task files go by their names, unless two have the same one."""
     sources: dict[str, set[str]] = {}
     for task in tasks:
         sources.setdefault(task.label.name, set()).add(task.label.source)
     return [
-        attrs.evolve(task, label=attrs.evolve(task.label, name=task.label.source))
+        attrs.evolve(task, label=attrs.evolve(task.label, name=os.path.relpath(task.label.source)))
         if isinstance(task.plugin, FileTask) and len(sources[task.label.name]) > 1
         else task
         for task in tasks

@@ -8,10 +8,10 @@ from typing import Any
 import attrs
 
 from ctaskfw.contracts.errors import UsageError, unknown
-from ctaskfw.contracts.parameters import literal, spell
 from ctaskfw.files.sheet import read_text
 from ctaskfw.matrix.cells import Matrix
 from ctaskfw.registry.label import Label
+from ctaskfw.registry.manifests import portable, table_of
 from ctaskfw.registry.resolve import several
 from ctaskfw.registry.spec import TASK_FILE, Spec
 from ctaskfw.results.results import Results
@@ -102,15 +102,19 @@ def _path(folder: Path, name: str) -> Path:
     return folder / Path(name.replace("\\", "/")).expanduser()
 
 
-def manifest(results: Results) -> str:
+def manifest(results: Results, folder: Path) -> str:
     import tomli_w
 
     setting = results.setting
-    head: dict[str, Any] = {"runs": setting.runs, "seed": setting.seed, "plugins": setting.plugins}
+    plugins = [portable(file, folder) for file in setting.plugins]
+    head: dict[str, Any] = {"runs": setting.runs, "seed": setting.seed, "plugins": plugins}
     if results.study:
-        head["study"] = table_of(results.study)
+        head["study"] = table_of(results.study, folder)
     blocks = [
-        {key: list(map(table_of, labels)) for key, labels in zip(_MATRIX_KEYS, block, strict=True)}
+        {
+            key: [table_of(each, folder) for each in labels]
+            for key, labels in zip(_MATRIX_KEYS, block, strict=True)
+        }
         for block in _blocks(results)
     ]
     whole = (
@@ -137,15 +141,3 @@ def _blocks(results: Results) -> list[tuple[list[Label], list[Label], list[Label
         else:
             blocks.append(row)
     return blocks
-
-
-def table_of(label: Label) -> dict[str, Any]:
-    values = {key: _native(text) for key, text in label.values}
-    table = {"name": label.source, **{key: values.pop(key) for key in label.given}}
-    return table | ({"defaults": values} if values else {})
-
-
-def _native(text: str) -> Any:
-    """Numbers as numbers, where that loses nothing."""
-    value = literal(text)
-    return value if value is not None and spell(value) == text else text

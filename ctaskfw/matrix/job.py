@@ -9,7 +9,6 @@ import numpy as np
 
 from ctaskfw.contracts.plugins import Evaluator, Learner, Task
 from ctaskfw.contracts.trials import Array
-from ctaskfw.engine.scheduling import stop_for
 from ctaskfw.engine.scores import Found, Scores, Stop
 from ctaskfw.simulation.plan import Plan, Planner
 from ctaskfw.simulation.randomness import Streams
@@ -67,7 +66,7 @@ class Job:
             try:
                 histories = simulate(part.learner, plans, bases[part.base])
             except (Exception, SystemExit) as error:
-                stops |= dict.fromkeys(keys, stop_for(error))
+                stops |= dict.fromkeys(keys, Stop.of(error))
                 continue
             if part in bases:
                 bases[part] = histories
@@ -75,7 +74,7 @@ class Job:
                 try:
                     found[key] += [_phases(part.evaluators[key], history) for history in histories]
                 except (Exception, SystemExit) as error:
-                    stops[key] = stop_for(error)
+                    stops[key] = Stop.of(error)
 
 
 def _phases(evaluator: Evaluator, history: History) -> Found:

@@ -1,90 +1,99 @@
 """Running a matrix: cells become work for the engine, and stored scores become results."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
-from operator import or_
 from pathlib import Path
-from typing import Any
 
 import attrs
 
 from ctaskfw.contracts import limits
 from ctaskfw.contracts.errors import UsageError
 from ctaskfw.contracts.parameters import Parameter
-from ctaskfw.engine.executors import Executor, executor
-from ctaskfw.engine.folder import open_folder
-from ctaskfw.engine.scheduling import Engine, Work, key_for, stop_for
+from ctaskfw.engine.scheduling import Done
 from ctaskfw.engine.scores import Stop
-from ctaskfw.matrix import descriptions
+from ctaskfw.engine.work import Given, Work
+from ctaskfw.matrix import experimentfile
 from ctaskfw.matrix.cells import Cell, Matrix, cells_of
 from ctaskfw.matrix.job import Job, Part
-from ctaskfw.provenance.digests import Code, Sources, digest
-from ctaskfw.registry.discovery import Registry
-from ctaskfw.registry.resolve import Choice
-from ctaskfw.reporting import outputs
+from ctaskfw.pipeline import Options, pipeline
+from ctaskfw.provenance.digests import digest
+from ctaskfw.provenance.origins import Origin
+from ctaskfw.registry.resolve import Resolved
+from ctaskfw.reporting.outputs import MANIFEST
+from ctaskfw.results import tidy
+from ctaskfw.results.entry import ROLES, Entry
 from ctaskfw.results.facts import TaskFacts
-from ctaskfw.results.results import Entry, Results
-from ctaskfw.results.setting import Setting
+from ctaskfw.results.results import Results
 
 _CELLS_TOGETHER = 8
-Keys = dict[tuple[Cell, Choice], str]
+_CLAIMS = "claims.csv"
+Names = dict[tuple[Cell, Resolved], str]
 
 
 def run_matrices(
-    matrices: Sequence[Matrix],
-    registry: Registry,
-    *,
-    runs: int,
-    seed: int,
-    jobs: int | None,
-    scheduler: Any,
-    out: str | Path | None,
-    study: Choice | None = None,
+    matrices: Sequence[Matrix], runs: int, options: Options, study: Resolved | None = None
 ) -> Results:
     Parameter("runs", 1, int, 1).check(runs)
-    Parameter("seed", 0, int, 0).check(seed)
-    cells = cells_of(matrices, registry)
+    cells, seed = cells_of(matrices, options.registry), options.seed
     limits.require(len(cells) * runs, limits.RUNS, "runs over all cells")
     facts, broken = _study_tasks(dict.fromkeys(cell.task for cell in cells), seed)
-    codes = _codes(cells)
-    reserved = [*outputs.MATRIX_FILES, *([outputs.CLAIMS] if study else [])]
-    with executor(jobs, scheduler) as where, open_folder(out, reserved) as (store, folder):
-        keys = _keys(cells, codes, facts, seed, where)
+    names = {
+        (cell, each): digest([seed, cell.task.name, cell.learner.name, each.name])
+        for cell in cells
+        for each in cell.evaluators
+    }
+    tables = ["scores.csv", "summary.csv", *([_CLAIMS] if study else [])]
+    with pipeline(options, tables) as line:
         # Cells that go together share their trials, but need enough runs to keep all cores busy.
-        together = _CELLS_TOGETHER if runs >= 8 * max(1, where.cores()) else 1
-        works = list(
-            _works([c for c in cells if c.task not in broken], keys, codes, seed, together)
-        )
-        engine = Engine(store, where)
-        with outputs.loading_meanwhile(folder if where.submit else None):
-            engine.complete(works, runs)
-
-        entries = []
-        for (cell, evaluator), key in keys.items():
-            stop = broken.get(cell.task) or engine.stops.get(key)
-            scores = None if stop else store.scores(key, runs)
-            entries.append(Entry.of(cell, evaluator, key, scores, stop))
+        together = _CELLS_TOGETHER if runs >= 8 * line.cores else 1
+        sound = [cell for cell in cells if cell.task not in broken]
+        done = line.complete(list(_works(sound, names, seed, together)), runs)
+        ended = {
+            (cell, evaluator): done.get(name) or Done("", None, broken[cell.task], 0)
+            for (cell, evaluator), name in names.items()
+        }
+        entries = [_entry(*pair, end, facts[pair[0].task]) for pair, end in ended.items()]
         results = Results(
             _refuse_shared_metrics(entries),
             {task.label: known for task, known in facts.items()},
-            Setting.now(seed, runs, registry, codes.values()),
-            plotters={each.label.name: each.plugin for cell in cells for each in cell.evaluators},
-        )
-        results = attrs.evolve(
-            results, reused=_reused(results, engine), folder=folder.path if folder else None
+            line.setting(runs),
+            evaluators={each.label.name: each.plugin for _, each in names},
         )
         if study:
             results = results.judged_by(study)
-        if folder:
-            store.describe(descriptions.of_results(results))
-            outputs.write_matrix(results, folder)
-    return results
+        return line.deliver(results, _reused(ended), partial(_files, results))
+
+
+def _files(results: Results, folder: Path) -> dict[str, Iterable[bytes]]:
+    files = {
+        "scores.csv": tidy.scores_csv(results),
+        "summary.csv": tidy.as_csv(tidy.summary(results)),
+        MANIFEST: [experimentfile.manifest(results, folder).encode()],
+    }
+    if results.study:
+        header = ["claim", "expected", "measured", "holds"]
+        files[_CLAIMS] = tidy.as_csv([header, *map(attrs.astuple, results.claims)])
+    return files
+
+
+def _entry(cell: Cell, evaluator: Resolved, done: Done, facts: TaskFacts) -> Entry:
+    return Entry(
+        cell.task.label,
+        cell.learner.label,
+        evaluator.label,
+        done.key,
+        done.stop.status,
+        done.stop.reason,
+        getattr(evaluator.plugin, "proportions", ()),
+        int(getattr(cell.learner.plugin, "epochs", 1)),
+        done.scores and done.scores.in_order(facts.phases),
+    )
 
 
 def _study_tasks(
-    tasks: Iterable[Choice], seed: int
-) -> tuple[dict[Choice, TaskFacts], dict[Choice, Stop]]:
+    tasks: Iterable[Resolved], seed: int
+) -> tuple[dict[Resolved, TaskFacts], dict[Resolved, Stop]]:
     facts, broken = {}, {}
     for task in tasks:
         try:
@@ -92,66 +101,38 @@ def _study_tasks(
         except UsageError as error:
             raise UsageError(f"{task.label}: {error}") from error
         except (Exception, SystemExit) as error:
-            facts[task], broken[task] = TaskFacts(), stop_for(error)
+            facts[task], broken[task] = TaskFacts(), Stop.of(error)
     return facts, broken
 
 
-def _codes(cells: Sequence[Cell]) -> dict[Choice, Code]:
-    sources = Sources()
-    choices = dict.fromkeys(
-        each for cell in cells for each in (cell.task, cell.learner, *cell.evaluators)
-    )
-    codes = {choice: sources.behind(choice.plugin) for choice in choices}
-    reduce(or_, codes.values())  # Refuses modules that clash, before any work.
-    return codes
-
-
-def _keys(
-    cells: Sequence[Cell],
-    codes: dict[Choice, Code],
-    facts: dict[Choice, TaskFacts],
-    seed: int,
-    where: Executor,
-) -> Keys:
-    own = {
-        choice: digest([choice.label.name, choice.plugin, code.key])
-        for choice, code in codes.items()
-    }
-    return {
-        (cell, each): key_for(
-            where, seed, own[cell.task], facts[cell.task].content, own[cell.learner], own[each]
-        )
-        for cell in cells
-        for each in cell.evaluators
-    }
-
-
-def _works(
-    cells: Sequence[Cell], keys: Keys, codes: dict[Choice, Code], seed: int, size: int
-) -> Iterator[Work]:
-    """About `size` cells of a task go together, and a learner with the one it builds on."""
+def _works(cells: Sequence[Cell], names: Names, seed: int, size: int) -> Iterator[Work]:
+    """About `size` cells of one task and origin go together, and a learner with its base."""
     bases = _bases(list(dict.fromkeys(cell.learner for cell in cells)))
-    by_task: dict[Choice, dict[Choice, list[Cell]]] = {}
+    groups: dict[tuple[Resolved, Origin], dict[Resolved, list[Cell]]] = {}
     for cell in cells:
-        by_task.setdefault(cell.task, {})[cell.learner] = [cell]
-    for task, families in by_task.items():
+        groups.setdefault((cell.task, cell.origin), {})[cell.learner] = [cell]
+    for (task, origin), families in groups.items():
         for learner in list(families):
             if bases.get(learner) in families:
                 families[bases[learner]] += families.pop(learner)
         listed = list(families.values())
         for start in range(0, len(listed), size):
-            code, parts = codes[task], dict[Choice | None, Part]()
+            given: dict[str, Given] = {}
+            parts: dict[Resolved | None, Part] = {}
             for cell in chain.from_iterable(listed[start : start + size]):
-                evaluators = {keys[cell, each]: each.plugin for each in cell.evaluators}
-                parts[cell.learner] = Part(
-                    cell.learner.plugin, evaluators, parts.get(bases.get(cell.learner))
-                )
-                code = reduce(or_, (codes[each] for each in (cell.learner, *cell.evaluators)), code)
-            job = Job(task.plugin, seed, list(parts.values()))
-            yield Work(tuple(key for part in job.parts for key in part.evaluators), job.only, code)
+                evaluators = {names[cell, each]: each.plugin for each in cell.evaluators}
+                base = parts.get(bases.get(cell.learner))
+                parts[cell.learner] = Part(cell.learner.plugin, evaluators, base)
+                given |= {names[cell, each]: _given(cell, each) for each in cell.evaluators}
+            yield Work(given, Job(task.plugin, seed, list(parts.values())).only, origin)
 
 
-def _bases(learners: list[Choice]) -> dict[Choice, Choice]:
+def _given(cell: Cell, evaluator: Resolved) -> Given:
+    plugins = zip(ROLES, (cell.task, cell.learner, evaluator), strict=True)
+    return {f"the {role} {each.label.name}": each.content for role, each in plugins}
+
+
+def _bases(learners: list[Resolved]) -> dict[Resolved, Resolved]:
     plain = {digest(each.plugin): each for each in learners if not hasattr(each.plugin, "learn_on")}
     wanted = {
         each: digest(each.plugin.base) for each in learners if hasattr(each.plugin, "learn_on")
@@ -174,11 +155,10 @@ def _refuse_shared_metrics(entries: list[Entry]) -> list[Entry]:
     return checked
 
 
-def _reused(results: Results, engine: Engine) -> int:
+def _reused(ended: Mapping[tuple[Cell, Resolved], Done]) -> int:
     """Runs of cells that needed no training at all."""
-    least: dict[object, int] = {}
-    for entry in results.entries:
-        if entry.status == "done":
-            cell = entry.task, entry.learner
-            least[cell] = min(least.get(cell, results.runs), engine.reused[entry.key])
+    least: dict[Cell, int] = {}
+    for (cell, _), done in ended.items():
+        if done.scores:
+            least[cell] = min(least.get(cell, done.reused), done.reused)
     return sum(least.values())

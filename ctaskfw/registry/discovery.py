@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
@@ -13,6 +12,7 @@ import pluggy
 
 from ctaskfw.contracts.errors import UsageError, explain, unknown
 from ctaskfw.contracts.parameters import parameters
+from ctaskfw.provenance.origins import Origin
 from ctaskfw.registry import hooks
 from ctaskfw.registry.pluginfile import load_file
 
@@ -39,6 +39,7 @@ class Offer:
     name: str
     cls: type
     package: str
+    file: Origin = attrs.field(factory=Origin)  # Of a plugin file.
 
     @property
     def summary(self) -> str:
@@ -59,7 +60,7 @@ class Registry:
             self._load(point.dist.name if point.dist else point.module, point.load)
         for file in self.files:
             known = len(self.problems)
-            self._load(file.name, partial(load_file, file), discover=True)
+            self._load(file.name, file)
             if self.problems[known:]:
                 raise UsageError(self.problems[known])
         names = dict.fromkeys((offer.kind, offer.name) for offer in self.offers)
@@ -84,7 +85,16 @@ class Registry:
         return UsageError(" ".join(parts))
 
     def name_of(self, cls: type) -> str:
-        return next((offer.name for offer in self.offers if offer.cls is cls), default_name(cls))
+        """A class that is not on offer never takes the name of one that is."""
+        for offer in self.offers:
+            if offer.cls is cls:
+                return offer.name
+        name = default_name(cls)
+        return f"{cls.__module__.strip('_')}.{name}" if kind_of(cls) in self.kinds(name) else name
+
+    def origin_of(self, cls: type) -> Origin:
+        file = next((offer.file for offer in self.offers if offer.cls is cls), Origin())
+        return Origin.of(cls) | file
 
     def _clash(self, kind: Kind, name: str) -> str:
         packages = [
@@ -97,10 +107,14 @@ class Registry:
             "Rename or remove one."
         )
 
-    def _load(self, package: str, load: Callable[[], Any], discover: bool = False) -> None:
+    def _load(self, package: str, source: Path | Callable[[], Any]) -> None:
         try:
-            module = load()
-            offered = _ask(module) or (_defined_in(module) if discover else [])
+            if isinstance(source, Path):
+                module, reads = load_file(source)
+                origin = Origin(files=frozenset([source]), reads=reads)
+                offered = _ask(module) or _defined_in(module)
+            else:
+                origin, offered = Origin(), _ask(source())
             if not offered:
                 raise UsageError("it offers no task, learner, evaluator or study.")
         except (Exception, SystemExit) as error:
@@ -114,7 +128,7 @@ class Registry:
             except Exception as error:
                 self.problems.append(f"{package} offers the {kind} '{name}', but {explain(error)}")
             else:
-                self.offers.append(Offer(kind, name, cls, package))
+                self.offers.append(Offer(kind, name, cls, package, origin))
 
 
 def _ask(module: Any) -> list[tuple[Kind, str, type]]:

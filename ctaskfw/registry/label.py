@@ -1,6 +1,6 @@
 """How results name a task, learner or evaluator, with no need of its code."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -10,21 +10,23 @@ from ctaskfw.contracts.parameters import as_tuple, literal, parameters, spell, v
 from ctaskfw.registry.spec import Spec
 
 
-def _as_pairs(pairs: Iterable[Sequence[str]]) -> tuple[tuple[str, str], ...]:
-    return tuple((key, value) for key, value in pairs)
+def _as_rows(rows: Iterable[Sequence[Any]]) -> tuple[Any, ...]:
+    return tuple(map(tuple, rows))
 
 
 @attrs.frozen(cache_hash=True)
 class Label:
     """`values` spells every parameter. `given` names those that were set, and `changed` those
-    that differ from their defaults. `source` is what finds the plugin again."""
+    that differ from their defaults. `source` is what finds the plugin again. In a fit, `free` has
+    the name and range of each parameter that is fitted, and `values` the others."""
 
     name: str
-    values: tuple[tuple[str, str], ...] = attrs.field(converter=_as_pairs)
+    values: tuple[tuple[str, str], ...] = attrs.field(converter=_as_rows)
     given: tuple[str, ...] = attrs.field(converter=as_tuple, eq=False)
     changed: tuple[str, ...] = attrs.field(converter=as_tuple, eq=False)
     source: str = attrs.field(eq=False)
     cite: str = attrs.field(eq=False)
+    free: tuple[tuple[str, float, float], ...] = attrs.field(default=(), converter=_as_rows)
 
     @classmethod
     def of(cls, plugin: Any, name: str, source: str, given: Iterable[str] = ()) -> "Label":
@@ -51,6 +53,14 @@ class Label:
 
     def get(self, parameter: str) -> str | None:
         return dict(self.values).get(parameter)
+
+    def fitting(self, ranges: Mapping[str, tuple[float, float]]) -> "Label":
+        return attrs.evolve(
+            self,
+            values=[pair for pair in self.values if pair[0] not in ranges],
+            given=[key for key in self.given if key not in ranges],
+            free=[(name, *span) for name, span in ranges.items()],
+        )
 
     def with_value(self, parameter: str, value: str) -> "Label":
         return attrs.evolve(self, values=(dict(self.values) | {parameter: value}).items())

@@ -1,7 +1,8 @@
 """From what users name or pass to plugin instances, each with its label."""
 
 import pkgutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ import attrs
 from ctaskfw.contracts.errors import UsageError, explain, unknown
 from ctaskfw.contracts.parameters import literal, parameters
 from ctaskfw.files.taskfile import FileTask
+from ctaskfw.provenance.digests import digest
+from ctaskfw.provenance.origins import Origin
 from ctaskfw.registry.discovery import Kind, Registry, kind_of, require_contract
 from ctaskfw.registry.label import Label
 from ctaskfw.registry.spec import TASK_FILE, Spec
@@ -17,10 +20,28 @@ from ctaskfw.simulation.plan import Planner
 from ctaskfw.simulation.randomness import Streams
 
 
-@attrs.frozen(eq=False)
-class Choice:
+@attrs.frozen(eq=False, slots=False)
+class Resolved:
+    """A plugin that was asked for, with its name in the results and the origin of its code."""
+
     plugin: Any
     label: Label
+    origin: Origin
+
+    @cached_property
+    def name(self) -> str:
+        """A digest of what was asked for."""
+        return digest([self.label.name, self.label.values], self._folders)
+
+    @cached_property
+    def content(self) -> str:
+        """A digest of all that a worker is sent of it, as it stands when first asked."""
+        return digest(self.plugin, self._folders)
+
+    @property
+    def _folders(self) -> list[str]:
+        own = [str(Path(self.plugin.path).parent)] if isinstance(self.plugin, FileTask) else []
+        return own + self.origin.folders
 
 
 def several(wanted: Any) -> list[Any]:
@@ -35,31 +56,31 @@ def _as_spec(wanted: Any) -> Any:
     return Spec.from_table(wanted) if isinstance(wanted, Mapping) else wanted
 
 
-def choose(kind: Kind, wanted: Any, registry: Registry) -> list[Choice]:
+def resolve(kind: Kind, wanted: Any, registry: Registry) -> list[Resolved]:
     """The plugins that SPECs, tables, classes or instances stand for, with sweeps expanded."""
-    choices: list[Choice] = []
+    found: list[Resolved] = []
     for each in several(wanted):
         if isinstance(each, Spec):
-            choices += _from_spec(kind, each, registry)
+            found += _from_spec(kind, each, registry)
         else:
-            choices.append(_from_object(kind, each, registry))
-    return [one for choice in choices for one in _by_class(choice)] if kind == "task" else choices
+            found.append(_from_object(kind, each, registry))
+    return [one for task in found for one in _by_class(task)] if kind == "task" else found
 
 
-def choose_one(kind: Kind, wanted: Any, registry: Registry) -> Choice:
-    choices = choose(kind, wanted, registry)
-    if len(choices) != 1:
-        raise UsageError(f"Give one {kind} here, not {len(choices)}.")
-    return choices[0]
+def resolve_one(kind: Kind, wanted: Any, registry: Registry) -> Resolved:
+    found = resolve(kind, wanted, registry)
+    if len(found) != 1:
+        raise UsageError(f"Give one {kind} here, not {len(found)}.")
+    return found[0]
 
 
-def choose_any(wanted: Any, registry: Registry) -> list[tuple[Kind, Choice]]:
+def resolve_any(wanted: Any, registry: Registry) -> list[tuple[Kind, Resolved]]:
     """The same when the kind is not known. A name that several kinds have stands for each."""
     return [
-        (kind, choice)
+        (kind, found)
         for each in several(wanted)
         for kind in _kinds(each, registry)
-        for choice in choose(kind, each, registry)
+        for found in resolve(kind, each, registry)
     ]
 
 
@@ -73,7 +94,7 @@ def _kinds(wanted: Any, registry: Registry) -> list[Kind]:
     raise registry.missing(None, wanted.name)
 
 
-def _from_spec(kind: Kind, spec: Spec, registry: Registry) -> Iterator[Choice]:
+def _from_spec(kind: Kind, spec: Spec, registry: Registry) -> Iterator[Resolved]:
     name = source = spec.name
     fixed = dict(spec.defaults)
     cls: Any
@@ -89,7 +110,7 @@ def _from_spec(kind: Kind, spec: Spec, registry: Registry) -> Iterator[Choice]:
         cls = registry.find(kind, name).cls
     for settings in spec.settings():
         plugin = _construct(cls, name, fixed | settings)
-        yield Choice(plugin, Label.of(plugin, name, source, settings))
+        yield Resolved(plugin, Label.of(plugin, name, source, settings), registry.origin_of(cls))
 
 
 def _import(kind: Kind, path: str) -> Any:
@@ -131,7 +152,7 @@ def _undeclared(value: Any) -> Any:
     )
 
 
-def _from_object(kind: Kind, plugin: Any, registry: Registry) -> Choice:
+def _from_object(kind: Kind, plugin: Any, registry: Registry) -> Resolved:
     if isinstance(plugin, type):
         require_contract(kind, plugin)
         plugin = _construct(plugin, registry.name_of(plugin), {})
@@ -142,19 +163,45 @@ def _from_object(kind: Kind, plugin: Any, registry: Registry) -> Choice:
     if isinstance(plugin, FileTask):
         path = Path(plugin.path).resolve()
         plugin = attrs.evolve(plugin, path=str(path))  # A new instance reads the file again.
-        return Choice(plugin, Label.of(plugin, path.name, str(path)))
+        return Resolved(plugin, Label.of(plugin, path.name, str(path)), registry.origin_of(cls))
     name = registry.name_of(cls)
     offered = any(offer.cls is cls for offer in registry.offers)
     source = name if offered else f"{cls.__module__}.{cls.__qualname__}"
-    return Choice(plugin, Label.of(plugin, name, source))
+    return Resolved(plugin, Label.of(plugin, name, source), registry.origin_of(cls))
 
 
-def _by_class(task: Choice) -> list[Choice]:
+def _by_class(task: Resolved) -> list[Resolved]:
     if not "".join(task.plugin.holdout).startswith("classes-"):
         return [task]
     holdouts = Planner(task.plugin).holdout(Streams(0, 0)).classes()
     tasks = [attrs.evolve(task.plugin, holdout=holdout) for holdout in holdouts]
     label = task.label
     return [
-        Choice(each, Label.of(each, label.name, label.source, label.given)) for each in tasks
+        Resolved(each, Label.of(each, label.name, label.source, label.given), task.origin)
+        for each in tasks
     ] or [task]
+
+
+def distinct(
+    kind: Kind, found: Iterable[Resolved], seen: dict[tuple[Kind, Label | str], Resolved]
+) -> list[Resolved]:
+    """The found without repeats. Two that differ must never share a label."""
+    kept = []
+    for each in found:
+        first = seen.setdefault((kind, each.label), each)
+        namesake = seen.setdefault((kind, each.label.name), each)
+        if type(namesake.plugin) is not type(each.plugin) or not _same(first.plugin, each.plugin):
+            raise UsageError(
+                f"Two different {kind}s are both called '{each.label}', so their results could "
+                "not be told apart. Give their classes different names, "
+                "or their parameters plain values."
+            )
+        kept.append(first)
+    return list(dict.fromkeys(kept))
+
+
+def _same(first: Any, second: Any) -> bool:
+    try:
+        return first is second or digest(first) == digest(second) or bool(first == second)
+    except ValueError:  # Arrays, which differ.
+        return False

@@ -29,7 +29,7 @@ def figure(results: Results, name: str | None) -> Figure:
 
 def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
     if results.study and not results.study_failure:
-        study = results.plotters.get("") or _installed("study", results.study.name)
+        study = results.judge or _installed("study", results.study.name)
         if study:
             yield from _guarded(
                 results.study.name, (study() if isinstance(study, type) else study).figures, results
@@ -42,7 +42,7 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
         if matrixplots.has_holdouts(results, metrics):
             yield "holdouts", matrixplots.holdout_bars(results, metrics)
     for name in dict.fromkeys(entry.evaluator.name for entry in results.entries if entry.scores):
-        evaluator = results.plotters.get(name) or _installed("evaluator", name)
+        evaluator = results.evaluators.get(name) or _installed("evaluator", name)
         if hasattr(evaluator, "plot"):
             for label, part in results.split(name).items():
                 if isinstance(drawn := _guarded(name, evaluator.plot, part), Figure):

@@ -1,4 +1,4 @@
-"""The files that a command leaves in `--out`."""
+"""The report and the figures that a command leaves in `--out`."""
 
 import io
 import re
@@ -6,52 +6,41 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
-from typing import TYPE_CHECKING
-
-import attrs
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from ctaskfw.engine.folder import Folder
-from ctaskfw.matrix import experimentfile
-from ctaskfw.results import tidy
-from ctaskfw.results.results import Results
+from ctaskfw.results.delivery import Delivery
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ctaskfw.fitting.fits import Fits
+REPORT, MANIFEST = "report.html", "manifest.toml"
 
-REPORT, MANIFEST, CLAIMS = "report.html", "manifest.toml", "claims.csv"
-MATRIX_FILES = "scores.csv", "summary.csv", MANIFEST, REPORT
+
+class Reportable(Protocol):
+    def describe(self) -> dict[str, Any]:
+        """All but the scores, as the store keeps it."""
+
+    def figures(self) -> Mapping[str, "Figure"]: ...
+
+    def page(self, pictures: Mapping[str, bytes]) -> str: ...
+
+    def delivered(self, delivery: Delivery) -> Self: ...
 
 
 @contextmanager
 def loading_meanwhile(folder: Folder | None) -> Iterator[None]:
     """Import what the report needs while the workers work, and not after."""
-    modules = (
-        ["scipy.special", "ctaskfw.reporting.gallery", "ctaskfw.reporting.page"] if folder else []
-    )
+    modules = ["scipy.special", f"{__package__}.gallery", f"{__package__}.page"] if folder else []
     thread = threading.Thread(target=lambda: list(map(import_module, modules)), daemon=True)
     thread.start()
     yield
     thread.join()
 
 
-def write_matrix(results: Results, folder: Folder) -> None:
-    folder.write("scores.csv", tidy.scores_csv(results))
-    folder.write("summary.csv", tidy.as_csv(tidy.summary(results)))
-    folder.write(MANIFEST, [experimentfile.manifest(results).encode()])
-    if results.study:
-        header = ["claim", "expected", "measured", "holds"]
-        folder.write(CLAIMS, tidy.as_csv([header, *map(attrs.astuple, results.claims)]))
-    write_report(results, folder)
-    folder.remove_outdated()
-
-
-def write_report(results: "Results | Fits", folder: Folder) -> None:
-    from ctaskfw.reporting import page
-
+def write_report(results: Reportable, folder: Folder) -> None:
     pictures = _write_figures(results.figures(), folder)
-    folder.write(REPORT, [page.render(results, pictures).encode()])
+    folder.write(REPORT, [results.page(pictures).encode()])
 
 
 def _write_figures(figures: Mapping[str, "Figure"], folder: Folder) -> dict[str, bytes]:
@@ -60,7 +49,7 @@ def _write_figures(figures: Mapping[str, "Figure"], folder: Folder) -> dict[str,
 
     pictures: dict[str, bytes] = {}
     for name, figure in figures.items():
-        stem = re.sub(r"[^\w-]+", "-", name).strip("-")[:100] or "figure"
+        stem = re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "figure"
         for suffix in "png", "pdf":
             drawn = io.BytesIO()
             # Without a date, the same figure is the same file.

@@ -8,7 +8,8 @@ import attrs
 
 from ctaskfw.registry.label import Label
 from ctaskfw.results import statistics, tidy
-from ctaskfw.results.results import Entry, Results
+from ctaskfw.results.entry import Entry
+from ctaskfw.results.results import Results
 
 _MOST_COLUMNS = 8
 _MOST_PROBLEMS = 12
@@ -148,4 +149,5 @@ def _claims(results: Results) -> Iterator[str]:
 def as_text(results: Results) -> str:
     parts = ["\n".join(_claims(results))] if results.claims else list(map(str, tables(results)))
     parts += ["\n".join(notes(results)), "\n".join(_problems(results)), tally(results)]
+    parts.append("\n".join(results.delivery.news))
     return "\n\n".join(filter(None, parts))

@@ -30,6 +30,7 @@ class TaskFacts:
     members: int = 0
     sets: int = 0
     first_member: tuple[int, ...] = attrs.field(default=(), converter=as_tuple)
+    phases: tuple[str, ...] = attrs.field(default=(), converter=as_tuple)
 
     @classmethod
     def of(cls, task: Task, seed: int) -> "TaskFacts":
@@ -58,6 +59,7 @@ class TaskFacts:
             len(members),
             comb(len(holdout.trained), len(members[0])) if members else 0,
             members[0] if members else (),
+            [phase.name for phase in experiment.phases],
         )
 
     def presentations(self, epochs: int) -> int:

@@ -1,5 +1,9 @@
 """The results of a matrix. They need none of the plugins that made them."""
 
+from ctaskfw.results import tidy
+from ctaskfw.results.entry import ROLES, Entry, Name
+from ctaskfw.results.delivery import Delivered
+from ctaskfw.engine.store import Store
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -24,49 +28,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
-    from ctaskfw.registry.resolve import Choice
-    from ctaskfw.matrix.cells import Cell
-
-Name = str | Label
-ROLES = "task", "learner", "evaluator"
-
-
-@attrs.frozen(eq=False)
-class Entry:
-    """How one evaluator fared on one cell. `bounded` names its metrics that lie in 0 to 1."""
-
-    task: Label
-    learner: Label
-    evaluator: Label
-    key: str
-    status: Status
-    reason: str
-    bounded: tuple[str, ...] = attrs.field(converter=as_tuple)
-    epochs: int
-    scores: Scores | None
-
-    @classmethod
-    def of(
-        cls, cell: "Cell", evaluator: "Choice", key: str, scores: Scores | None, stop: Stop | None
-    ) -> "Entry":
-        stop = stop or Stop("done", "")
-        bounded, epochs = (
-            getattr(evaluator.plugin, "proportions", ()),
-            getattr(cell.learner.plugin, "epochs", 1),
-        )
-        labels = cell.task.label, cell.learner.label, evaluator.label
-        return cls(*labels, key, stop.status, stop.reason, bounded, int(epochs), scores)
-
-    @property
-    def columns(self) -> tuple[Column, ...]:
-        return self.scores.columns if self.scores else ()
-
-    def bounds(self, metric: str) -> tuple[float, float] | None:
-        return (0.0, 1.0) if metric.partition("[")[0] in self.bounded else None
+    from ctaskfw.registry.resolve import Resolved
+    from ctaskfw.registry.resolve import Resolved
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)
-class Results:
+class Results(Delivered):
     """Where a method takes a task or learner, give a SPEC that picks out one, or its label.
 
     The task may be left out if there is only one; a list of tasks is pooled within each run. The
@@ -79,9 +46,9 @@ class Results:
     study: Label | None = None
     claims: Sequence[Claim] = ()
     study_failure: str = ""
-    reused: int = 0
-    folder: Path | None = None
-    plotters: Mapping[str, Any] = attrs.field(factory=dict)
+    # The plugins that draw figures, while they are at hand. Stored results find them by name.
+    evaluators: Mapping[str, Any] = attrs.field(factory=dict)
+    judge: Any = None
 
     @property
     def runs(self) -> int:
@@ -159,8 +126,6 @@ class Results:
 
     def compare(self, metric: str = "error", learners: Sequence[Name] | None = None) -> "DataFrame":
         """Every pair of learners on every task, with Holm's correction over them all."""
-        from ctaskfw.results import tidy
-
         return tidy.frame(tidy.comparisons(self, metric, learners))
 
     def has(self, metric: str, learner: Label, task: Label) -> bool:
@@ -253,15 +218,11 @@ class Results:
     @property
     def frame(self) -> "DataFrame":
         """Every score, as in scores.csv."""
-        from ctaskfw.results import tidy
-
         return tidy.scores_frame(self)
 
     @property
     def summary(self) -> "DataFrame":
         """Means with standard errors and confidence intervals, as in summary.csv."""
-        from ctaskfw.results import tidy
-
         return tidy.frame(tidy.summary(self))
 
     def figures(self) -> dict[str, "Figure"]:
@@ -282,9 +243,56 @@ class Results:
         return tables.as_text(self)
 
     def _repr_html_(self) -> str:
-        from ctaskfw.reporting import page
+        from ctaskfw.reporting import matrixpage
 
-        return page.for_notebook(self)
+        return matrixpage.for_notebook(self)
+
+    def page(self, pictures: Mapping[str, bytes]) -> str:
+        from ctaskfw.reporting import matrixpage
+
+        return matrixpage.report(self, pictures)
+
+    def describe(self) -> dict[str, Any]:
+        """All but the scores, as the store keeps it. `restore` must read every earlier form."""
+        numbers: dict[str, dict[Label, int]] = {role: {} for role in ROLES}
+
+        def plain(entry: Entry) -> dict[str, Any]:
+            row = attrs.asdict(entry, filter=attrs.filters.exclude(*ROLES, "scores"))
+            for role, known in numbers.items():
+                row[role] = known.setdefault(getattr(entry, role), len(known))
+            return row
+
+        return {
+            "kind": "matrix",
+            "entries": list(map(plain, self.entries)),
+            "labels": {role: list(map(attrs.asdict, known)) for role, known in numbers.items()},
+            "facts": [attrs.asdict(self.facts[task]) for task in numbers["task"]],
+            "setting": attrs.asdict(self.setting),
+            "study": attrs.asdict(self.study) if self.study else None,
+            "claims": list(map(attrs.asdict, self.claims)),
+            "study_failure": self.study_failure,
+        }
+
+    @classmethod
+    def restore(cls, described: Any, store: Store) -> "Results":
+        setting = Setting(**described["setting"])
+        labels = {role: [Label(**each) for each in described["labels"][role]] for role in ROLES}
+        facts = [TaskFacts(**each) for each in described["facts"]]
+
+        def entry(row: dict[str, Any]) -> Entry:
+            scores = None
+            if row["status"] == "done":
+                scores = store.scores(row["key"], setting.runs).in_order(facts[row["task"]].phases)
+            return Entry(**row | {role: labels[role][row[role]] for role in ROLES}, scores=scores)
+
+        return cls(
+            list(map(entry, described["entries"])),
+            dict(zip(labels["task"], facts, strict=True)),
+            setting,
+            Label(**described["study"]) if described["study"] else None,
+            [Claim(**claim) for claim in described["claims"]],
+            described["study_failure"],
+        )
 
     def _entries(self, learner: Name | None, task: Name | None) -> list[Entry]:
         task = _one("task", task, self.tasks)
@@ -328,9 +336,8 @@ class Results:
             raise unknown("phase", phase, by_phase)
         return named[0][0], by_phase[phase or named[-1][1]]
 
-    def judged_by(self, study: "Choice") -> "Results":
-        plotters = {**self.plotters, "": study.plugin}
-        results = attrs.evolve(self, study=study.label, plotters=plotters)
+    def judged_by(self, study: "Resolved") -> "Results":
+        results = attrs.evolve(self, study=study.label, judge=study.plugin)
         try:
             return attrs.evolve(results, claims=list(study.plugin.claims(results)))
         except Exception as error:

@@ -12,10 +12,12 @@ import numpy as np
 from ctaskfw.results import statistics
 from ctaskfw.registry.label import Label, pick
 from ctaskfw.contracts.parameters import literal
-from ctaskfw.results.results import ROLES, Entry, Name, Results
+from ctaskfw.results.entry import ROLES, Entry, Name
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from ctaskfw.results.results import Results
 
 Rows = Iterable[Sequence[Any]]  # The header first.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -28,7 +30,7 @@ class _Keys:
     parameters: list[tuple[str, str]]
 
     @classmethod
-    def of(cls, results: Results) -> "_Keys":
+    def of(cls, results: "Results") -> "_Keys":
         given = (
             (r, key) for r in ROLES for entry in results.entries for key in getattr(entry, r).given
         )
@@ -43,7 +45,7 @@ class _Keys:
         return [entry.task.name, entry.learner.name, *values]
 
 
-def scores_csv(results: Results) -> Iterator[bytes]:
+def scores_csv(results: "Results") -> Iterator[bytes]:
     """Millions of rows may pass here, so each cell's and metric's text is made only once."""
     keys = _Keys.of(results)
     yield from as_csv([[*keys.header, "run", "phase", "metric", "value"]])
@@ -58,7 +60,7 @@ def scores_csv(results: Results) -> Iterator[bytes]:
             ).encode()
 
 
-def scores_frame(results: Results) -> "DataFrame":
+def scores_frame(results: "Results") -> "DataFrame":
     keys = _Keys.of(results)
     done = [(entry, entry.scores.values) for entry in results.entries if entry.scores]
     rows = [[*keys.row(entry), *column] for entry, _ in done for column in entry.columns]
@@ -75,7 +77,7 @@ def scores_frame(results: Results) -> "DataFrame":
     return scores.assign(value=np.concatenate(numbers))
 
 
-def summary(results: Results) -> Rows:
+def summary(results: "Results") -> Rows:
     keys = _Keys.of(results)
     yield [*keys.header, "phase", "metric", "mean", "sem", "n", "ci_low", "ci_high"]
     for entry in with_pools(results):
@@ -86,7 +88,7 @@ def summary(results: Results) -> Rows:
                 yield [*cell, phase, metric, *attrs.astuple(estimate)]
 
 
-def with_pools(results: Results) -> Iterator[Entry]:
+def with_pools(results: "Results") -> Iterator[Entry]:
     """The entries, and then the weighted mean over each complete set of symmetry classes."""
     yield from results.entries
     for whole, classes in results.pools.items():
@@ -107,7 +109,7 @@ def with_pools(results: Results) -> Iterator[Entry]:
                 yield attrs.evolve(first, task=whole, scores=pooled)
 
 
-def comparisons(results: Results, metric: str, learners: Sequence[Name] | None = None) -> Rows:
+def comparisons(results: "Results", metric: str, learners: Sequence[Name] | None = None) -> Rows:
     chosen = [pick("learner", name, results.learners) for name in learners or results.learners]
     tests: list[tuple[Label, Label, Label, statistics.Comparison]] = [
         (task, first, second, results.beats(first, second, metric, task))

@@ -15,7 +15,7 @@ from hypothesis.errors import Flaky, Unsatisfiable
 from ctaskfw.contracts.errors import Diverged, Skip, UsageError, explain, unknown
 from ctaskfw.contracts.parameters import parameters, rates
 from ctaskfw.registry.discovery import Files, Kind, Registry
-from ctaskfw.registry.resolve import Choice, choose, choose_any
+from ctaskfw.registry.resolve import Resolved, resolve, resolve_any
 from ctaskfw.simulation.prediction import NotFinite
 from ctaskfw.testing import evaluators, invariants, learners, tasks
 from ctaskfw.testing.rules import Broken, CheckFailed, Rule
@@ -46,11 +46,11 @@ class Outcome:
 class Check:
     """One check of one plugin. Calling it raises CheckFailed if the plugin breaks the rule."""
 
-    choice: Choice
+    subject: Resolved
     rule: Rule
 
     def __str__(self) -> str:
-        return f"{self.choice.label} {self.rule.name}"
+        return f"{self.subject.label} {self.rule.name}"
 
     def __call__(self) -> Outcome:
         outcome = self.outcome()
@@ -59,10 +59,10 @@ class Check:
         return outcome
 
     def outcome(self) -> Outcome:
-        if reason := getattr(self.choice.plugin, "inapplicable", {}).get(self.rule.name):
+        if reason := getattr(self.subject.plugin, "inapplicable", {}).get(self.rule.name):
             return Outcome(self, "skipped", reason)
         search = _Search(self.rule)
-        search.run(self.choice.plugin)
+        search.run(self.subject.plugin)
         if search.failure:
             _, error = search.failure
             tested = isinstance(error, Broken) or (
@@ -83,7 +83,7 @@ class Check:
 
     def _report(self, example: object, error: BaseException) -> str:
         seen = str(error) if isinstance(error, Broken) else explain(error)
-        methods = inspect.getmembers(type(self.choice.plugin), inspect.isfunction)
+        methods = inspect.getmembers(type(self.subject.plugin), inspect.isfunction)
         sources = {method.__code__.co_filename for _, method in methods}
         own = [
             f for f in traceback.extract_tb(error.__traceback__) if f.filename in sources and f.line
@@ -165,33 +165,33 @@ def _from_large_rates(example: Any) -> bool:
     )
 
 
-def _checks(kind: Kind, choice: Choice) -> list[Check]:
+def _checks(kind: Kind, subject: Resolved) -> list[Check]:
     if kind not in _RULES:
         raise UsageError(
-            f"{choice.label} is a study. Its checks are its claims: use `ctaskfw reproduce`."
+            f"{subject.label} is a study. Its checks are its claims: use `ctaskfw reproduce`."
         )
-    rules, declared = _RULES[kind], getattr(choice.plugin, "invariants", ())
+    rules, declared = _RULES[kind], getattr(subject.plugin, "invariants", ())
     declared = [declared] if isinstance(declared, str) else declared
     for name in declared:
         if name not in (optional := [rule.name for rule in rules if rule.invariant]):
-            raise UsageError(f"{choice.label}: {unknown('invariant', name, optional)}")
-    for name in getattr(choice.plugin, "inapplicable", {}):
+            raise UsageError(f"{subject.label}: {unknown('invariant', name, optional)}")
+    for name in getattr(subject.plugin, "inapplicable", {}):
         if name not in (names := [rule.name for rule in rules]):
-            raise UsageError(f"{choice.label}: {unknown('check', name, names)}")
-    return [Check(choice, rule) for rule in rules if not rule.invariant or rule.name in declared]
+            raise UsageError(f"{subject.label}: {unknown('check', name, names)}")
+    return [Check(subject, rule) for rule in rules if not rule.invariant or rule.name in declared]
 
 
 def checks_for(*wanted: Any, plugins: Files = ()) -> list[Check]:
     """Every check of the plugins, which are SPECs, classes or instances."""
-    return [each for pair in choose_any(wanted, Registry(plugins)) for each in _checks(*pair)]
+    return [each for pair in resolve_any(wanted, Registry(plugins)) for each in _checks(*pair)]
 
 
 def _in_turn(checks: Iterable[Check]) -> Iterator[Outcome]:
     """One fault often breaks several rules, so a plugin's later failures point to its first."""
-    first: dict[Choice, Outcome] = {}
+    first: dict[Resolved, Outcome] = {}
     for each in checks:
         outcome = each.outcome()
-        earlier = first.setdefault(each.choice, outcome) if outcome.status == "failed" else outcome
+        earlier = first.setdefault(each.subject, outcome) if outcome.status == "failed" else outcome
         if earlier is outcome:
             yield outcome
         elif outcome.error and outcome.error == earlier.error:
@@ -209,8 +209,8 @@ def check(*wanted: Any, plugins: Files = ()) -> Iterator[Outcome]:
 
 
 def _require(kind: Kind, plugin: Any) -> list[Outcome]:
-    chosen = choose(kind, plugin, Registry())
-    outcomes = list(_in_turn(each for choice in chosen for each in _checks(kind, choice)))
+    chosen = resolve(kind, plugin, Registry())
+    outcomes = list(_in_turn(each for subject in chosen for each in _checks(kind, subject)))
     if failed := [str(outcome) for outcome in outcomes if outcome.status == "failed"]:
         raise CheckFailed("\n".join(failed))
     return outcomes

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from typing import Any
 
 import attrs
-import cloudpickle
 import numpy as np
 from hypothesis import strategies as st
 
 from ctaskfw.contracts.trials import Array
-from ctaskfw.provenance.digests import Sources
+from ctaskfw.engine.pickling import dumps
+from ctaskfw.provenance.origins import Origin
 
 
 class CheckFailed(AssertionError):
@@ -120,6 +120,6 @@ def on_worker(function: Callable[[], Any], plugin: Any) -> Any:
     from ctaskfw.engine.workers import isolated
 
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(
-            isolated, cloudpickle.dumps(function), Sources().behind(plugin)
-        ).result()
+        return thread.submit(isolated, "check", dumps(function), Origin.of(type(plugin))).result()[
+            0
+        ]
