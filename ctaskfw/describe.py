@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ctaskfw.contracts import abilities
-from ctaskfw.contracts.parameters import parameters, spell
+from ctaskfw.contracts.parameters import parameters
+from ctaskfw.contracts.spelling import spell
 from ctaskfw.registry.discovery import Files, Registry
 from ctaskfw.registry.resolve import Resolved, resolve_any
 from ctaskfw.reporting.tables import aligned

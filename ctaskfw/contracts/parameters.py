@@ -1,34 +1,51 @@
-"""Parameters of plugins: how they are declared, checked, read from text and spelled."""
+"""Parameters of plugins: how they are declared and checked."""
 
 import math
-import re
+import sys
+import typing
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import lru_cache
 from numbers import Integral, Real
-from typing import Any, Literal
+from types import NoneType, SimpleNamespace
+from typing import Any, Literal, get_args, get_origin
 
 import attrs
 
+from ctaskfw.contracts import spelling
 from ctaskfw.contracts.errors import UsageError, unknown
+from ctaskfw.contracts.spelling import Unfit, alternatives, names, spell
 
-_KINDS: dict[str, type] = {
-    "bool": bool, "int": int, "float": float, "str": str, "Literal": str, "tuple": tuple,
-    "dict": dict,
-}  # fmt: skip
-_NOTHING = "none"
+_LARGEST = 2**63 - 1  # Compiled code holds no larger whole number.
+_RATE_WORDS = {"rate", "lr", "eta"}
 
 
 @attrs.frozen
 class Parameter:
+    """A list's range and choices hold for each of its elements."""
+
     name: str
     default: Any
-    kind: type
+    annotation: Any
     low: float | None = None
     high: float | None = None
-    choices: tuple[str, ...] = ()
+    choices: tuple[Any, ...] = ()
     fit: tuple[float, float] | Literal[False] | None = None
     doc: str = ""
-    element: type = str  # Of a list.
+    learning_rate: bool = False
+    rest: bool = False
+    kind: Any = attrs.field(init=False)
+
+    @kind.default
+    def _kind(self) -> Any:
+        """The type, leaving aside None and the types of any elements."""
+        kinds = [each for each in alternatives(self.annotation) if each is not NoneType]
+        if set(kinds) == {int, float}:
+            return float
+        return (get_origin(kinds[0]) or kinds[0]) if len(kinds) == 1 else object
+
+    @property
+    def is_optional(self) -> bool:
+        return self.default is None or NoneType in alternatives(self.annotation)
 
     @property
     def fit_range(self) -> tuple[float, float] | None:
@@ -41,64 +58,57 @@ class Parameter:
     @property
     def allowed(self) -> str:
         if self.choices:
-            return " | ".join(self.choices)
+            return " | ".join(map(spell, self.choices))
         if self.low is None:
             return "" if self.high is None else f"at most {spell(self.high)}"
         if self.high is None:
             return f"at least {spell(self.low)}"
         return f"from {spell(self.low)} to {spell(self.high)}"
 
-    @property
-    def _each(self) -> "Parameter":
-        return attrs.evolve(self, kind=self.element, default=0)
-
     def check(self, value: Any) -> None:
-        if value is None and self.default is None:
+        if value is None and self.is_optional:
             return
         low = -math.inf if self.low is None else self.low
         high = math.inf if self.high is None else self.high
         if type(value) is self.kind is float and low < value < high:  # Fits come here very often.
             return
-        if self.kind is tuple:
-            for each in value:
-                self._each.check(each)
-            return
-        if self.choices and value not in self.choices:
-            raise unknown(self.name, str(value), self.choices)
-        if self.kind not in (int, float):
-            return
+        if self.kind in (tuple, list):
+            self._check_elements(value)
+        elif self.choices and value not in self.choices:
+            raise unknown(self.name, spell(value), map(spell, self.choices))
+        elif self.kind in (int, float):
+            self._check_number(value, low, min(high, _LARGEST) if self.kind is int else high)
+
+    def _check_elements(self, values: Any) -> None:
+        kinds = {each for one in alternatives(self.annotation) for each in get_args(one)} - {...}
+        element = attrs.evolve(self, annotation=kinds.pop() if len(kinds) == 1 else Any, default=0)
+        for value in values:
+            element.check(value)
+
+    def _check_number(self, value: Any, low: float, high: float) -> None:
         wanted: Any = Integral if self.kind is int else Real
-        if (
-            not isinstance(value, wanted)
-            or isinstance(value, bool)
-            or not -math.inf < value < math.inf
-        ):
-            number = "a whole number" if self.kind is int else "a finite number"
-            raise UsageError(f"'{self.name}' must be {number}, not '{value}'.")
-        if not low <= float(value) <= high:
-            nearest = spell(low if float(value) < low else high)
+        if not isinstance(value, wanted) or isinstance(value, bool) or not abs(value) < math.inf:
+            raise UsageError(f"'{self.name}' {Unfit(self.kind, value)}.")
+        if not low <= value <= high:
+            allowed = attrs.evolve(self, high=high).allowed if value > high else self.allowed
             raise UsageError(
-                f"'{self.name}' must be {self.allowed}, not {spell(value)}. "
-                f"The nearest valid value is {nearest}."
+                f"'{self.name}' must be {allowed}, not {spell(value)}. "
+                f"The nearest valid value is {spell(low if value < low else high)}."
             )
 
     def read(self, value: Any) -> Any:
-        """The value that text stands for. Numbers take the declared type."""
-        if self.kind in (tuple, str) and isinstance(value, int | float):
-            value = spell(value)
-        if isinstance(value, str):
-            if self.default is None and value.casefold() == _NOTHING:
+        """The value that text, or a value from a TOML file, stands for."""
+        if isinstance(value, str) and self.default is not attrs.NOTHING:
+            if value == spell(self.default) and self.kind is not float:
+                return self.default  # A manifest spells every default, even one that text cannot.
+            if value.casefold() == spelling.NOTHING and self.is_optional:
                 return None
-            if self.kind is tuple:
-                return tuple(map(self._each.read, names(value)))
-            if self.kind is not str:
-                value = literal(value)
-        if self.kind is bool and value not in (True, False):
-            raise UsageError(f"'{self.name}' must be true or false, not '{value}'.")
-        if self.kind is int and isinstance(value, float) and value.is_integer():
-            value = int(value)
+        try:
+            value = spelling.read(value, self.annotation)
+        except Unfit as error:
+            raise UsageError(f"'{self.name}' {error}.") from None
         self.check(value)
-        return self.kind(value) if self.kind in (int, float) and value is not None else value
+        return value
 
 
 def param(
@@ -106,26 +116,29 @@ def param(
     low: float | None = None,
     high: float | None = None,
     *,
-    choices: Sequence[str] = (),
+    choices: Sequence[Any] = (),
     fit: tuple[float, float] | Literal[False] | None = None,
     doc: str = "",
+    learning_rate: bool = False,
+    rest: bool = False,
 ) -> Any:
     """Declare a parameter of a task, learner or evaluator, with its inclusive range.
 
     The range is enforced, shown by `ctaskfw show` and sampled by `ctaskfw check`. A float with
     both bounds can be fitted; `fit` gives another range for fitting, or is False to forbid it.
+    A dict with `rest` takes every setting of a SPEC that is no other parameter.
     """
     declared = {"low": low, "high": high, "choices": tuple(choices), "fit": fit, "doc": doc}
     return attrs.field(
         default=default,
         converter=names if isinstance(default, tuple) else None,
         validator=_validate,
-        metadata={"ctaskfw": declared},
+        metadata={"ctaskfw": declared | {"learning_rate": learning_rate, "rest": rest}},
     )
 
 
 def _validate(plugin: object, field: "attrs.Attribute[Any]", value: Any) -> None:
-    parameters(type(plugin))[field.name.lstrip("_")].check(value)
+    parameters(type(plugin))[str(field.alias)].check(value)
 
 
 def parameters(plugin: Any) -> dict[str, Parameter]:
@@ -133,12 +146,12 @@ def parameters(plugin: Any) -> dict[str, Parameter]:
     return _parameters(plugin)
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _parameters(plugin: type) -> dict[str, Parameter]:
     if not attrs.has(plugin) or ("__attrs_attrs__" not in vars(plugin) and _adds_fields(plugin)):
         raise UsageError(f"{plugin.__name__} must be an attrs class: put @attrs.frozen above it.")
     fields = sorted(attrs.fields(plugin), key=lambda field: field.inherited)
-    return {field.alias: _describe(field) for field in fields if field.init}
+    return {field.alias: _describe(field, plugin) for field in fields if field.init}
 
 
 def _adds_fields(plugin: type) -> bool:
@@ -146,29 +159,51 @@ def _adds_fields(plugin: type) -> bool:
     return "__init__" in vars(plugin) or any("ClassVar" not in str(kind) for kind in annotations)
 
 
-def _describe(field: "attrs.Attribute[Any]") -> Parameter:
+def _describe(field: "attrs.Attribute[Any]", plugin: type) -> Parameter:
     default: Any = field.default
     if hasattr(default, "factory"):
         default = attrs.NOTHING if default.takes_self else default.factory()
-    # Annotations may be text, as under `from __future__ import annotations`.
-    words = re.findall(r"\w+", str(field.type))
-    named = [_KINDS[word] for word in words if word in _KINDS]
-    examples = default, *(default[:1] if isinstance(default, tuple) and default else [""])
-    kind, element, *_ = (
-        *named,
-        *(_KINDS.get(type(each).__name__, object) for each in examples[len(named) :]),
-    )
-    declared = field.metadata.get("ctaskfw", {})
-    return Parameter(str(field.alias), default, kind, element=element, **declared)
+    annotation = _resolved(field.type, plugin) or _type_of(default)
+    declared = dict(field.metadata.get("ctaskfw", {}))
+    if get_origin(annotation) is Literal and not declared.get("choices"):
+        declared["choices"] = get_args(annotation)
+    return Parameter(str(field.alias), default, annotation, **declared)
+
+
+def _resolved(annotation: Any, plugin: type) -> Any:
+    """Annotations may be text, as under `from __future__ import annotations`."""
+    if not isinstance(annotation, str):
+        return annotation
+    known = dict(vars(typing))
+    for cls in reversed(plugin.__mro__):
+        known |= getattr(sys.modules.get(cls.__module__), "__dict__", {})
+        for method in vars(cls).values():  # A plugin file is not among the modules.
+            known |= getattr(method, "__globals__", {})
+    try:
+        holder = SimpleNamespace(__annotations__={"it": annotation})
+        return typing.get_type_hints(holder, known)["it"]
+    except Exception:
+        return None
+
+
+def _type_of(default: Any) -> Any:
+    kind: Any = type(default)
+    if kind in (tuple, list):
+        element: Any = type(default[0]) if default else str
+        return kind[element, ...] if kind is tuple else kind[element]
+    return Any if default is None or default is attrs.NOTHING else kind
 
 
 def rates(plugin: type) -> list[str]:
-    """The parameters that are learning rates, going by their names."""
-    return [name for name in parameters(plugin) if {"rate", "lr", "eta"} & set(name.split("_"))]
+    """The parameters that are declared to be learning rates or, if none is, are called so."""
+    declared = parameters(plugin)
+    return [name for name, each in declared.items() if each.learning_rate] or [
+        name for name in declared if _RATE_WORDS & set(name.split("_"))
+    ]
 
 
 def values(plugin: Any) -> dict[str, Any]:
-    """The value of each parameter. A field of type dict stands for the parameters in it."""
+    """The value of each parameter. One that takes the `rest` stands for those in it."""
     stored = {
         field.alias: getattr(plugin, field.name)
         for field in attrs.fields(type(plugin))
@@ -176,40 +211,10 @@ def values(plugin: Any) -> dict[str, Any]:
     }
     found: dict[str, Any] = {}
     for name, parameter in parameters(type(plugin)).items():
-        found |= stored[name] if parameter.kind is dict else {name: stored[name]}
+        found |= stored[name] if parameter.rest else {name: stored[name]}
     return found
 
 
 def as_tuple(things: Iterable[Any]) -> tuple[Any, ...]:
     """`tuple` as a converter of fields, which type checkers cannot follow."""
     return tuple(things)
-
-
-def names(value: str | Sequence[str]) -> tuple[str, ...]:
-    """A list, given as one or as text joined by +."""
-    if not isinstance(value, str):
-        return tuple(value)
-    if value.strip().casefold() in ("", _NOTHING):
-        return ()
-    return tuple(name.strip() for name in value.split("+"))
-
-
-def literal(text: str) -> Any:
-    """The number, truth value or None that text spells, or else the text."""
-    for kind in int, float:
-        try:
-            return kind(text)
-        except ValueError:
-            continue
-    return {"true": True, "false": False, _NOTHING: None}.get(text.casefold(), text)
-
-
-def spell(value: Any) -> str:
-    """A value as it is written in a SPEC."""
-    if isinstance(value, tuple | list):
-        return "+".join(map(spell, value)) or _NOTHING
-    if value is None or isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float):
-        return repr(float(value)).removesuffix(".0").replace("e+", "e")
-    return " ".join(str(getattr(value, "__name__", value)).split())

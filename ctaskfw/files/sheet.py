@@ -1,12 +1,10 @@
-"""Reading a CSV file as people save it. Task files and trial files both come through here."""
+"""Columns of text from people's files, and the numbers and categories that they stand for."""
 
-import csv
-import io
+import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -15,26 +13,13 @@ import attrs
 
 from ctaskfw.contracts import limits
 from ctaskfw.contracts.errors import UsageError, listing, unknown
+from ctaskfw.files import tables
+from ctaskfw.files.formats import as_text
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 50  # Rows.
+FILE = "file"
+_SPACE = " "
 _NUMBER = re.compile(r"[+\-−]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _GROUPED = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
-
-
-def read_text(path: str | Path) -> str:
-    try:
-        limits.require(Path(path).stat().st_size, limits.FILE_BYTES, f"bytes in {path}")
-        text = Path(path).read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise UsageError(
-            f"{path} is not UTF-8 text. Save it again as UTF-8 (in Excel: 'CSV UTF-8')."
-        )
-    return normalize("NFC", text)
 
 
 def fold(text: str) -> str:
@@ -45,63 +30,82 @@ def fold(text: str) -> str:
 
 @attrs.frozen(eq=False, slots=False)
 class Sheet:
-    """Columns of trimmed text. `lines` has the number of each row in the source."""
+    """Columns of trimmed text. For each row, `files` and `lines` say where it stood. `separators`
+    are those of the files; a workbook's or a data frame's is empty."""
 
     source: str
     header: Sequence[str]
     columns: Sequence[Sequence[str]]
     lines: Sequence[int]
-    separator: str = ","
+    files: Sequence[str]
+    separators: frozenset[str] = frozenset([""])
 
     @classmethod
-    def read(cls, path: str | Path, required: Sequence[str], most_rows: int) -> "Sheet":
-        """The header is the row with the `required` names; what stands above it is a title."""
-        text, source = read_text(path), Path(path).name
-        separator, start, header = _find_header(text, source, required)
-        folded, rows, lines = [name.casefold() for name in header], [], []
-        for line, cells in _rows(text, separator, source):
-            if line <= start or (
-                cells[0].casefold() == folded[0] and [c.casefold() for c in cells] == folded
-            ):
-                continue
-            if any(cells[len(header) :]):
-                raise UsageError(
-                    f"{source}, line {line}: {len(cells)} cells under {len(header)} column names. "
-                    f"A cell with '{separator}' in it needs quotes."
-                )
-            rows.append((cells + [""] * len(header))[: len(header)])
-            lines.append(line)
-            if len(rows) > most_rows:
-                raise UsageError(f"{source} has too many rows. The limit is {most_rows:,}.")
-        if not rows:
-            raise UsageError(f"{source} has no rows under its header.")
-        return cls(source, header, list(zip(*rows, strict=True)), lines, separator)
+    def read(cls, paths: Sequence[str | Path], required: Sequence[str], most_rows: int) -> "Sheet":
+        """Files, and parts of files, are joined by the names of their columns."""
+        named = _by_name(paths)
+        columns: dict[tuple[str, int], list[str]] = {}
+        header: dict[tuple[str, int], str] = {}
+        lines: list[int] = []
+        files, separators = [], set()
+        for name, path in named.items():
+            for part in tables.parts(path, required, most_rows):
+                for place, key in enumerate(_keys(part.header)):
+                    cells = [row[place] for _, row in part.rows]
+                    if key[0] or not (place == 0 and tables.are_row_numbers(cells)):
+                        header.setdefault(key, part.header[place])
+                        column = columns.setdefault(key, [])
+                        column += [""] * (len(lines) - len(column)) + cells
+                lines += [line for line, _ in part.rows]
+                files += [name] * len(part.rows)
+                separators.add(part.separator)
+            limits.require(len(lines), most_rows, "rows")
+        filled = [column + [""] * (len(lines) - len(column)) for column in columns.values()]
+        source = next(iter(named)) if len(named) == 1 else f"{len(named):,} files"
+        return cls(source, list(header.values()), filled, lines, files, frozenset(separators))
 
     @classmethod
     def from_frame(cls, frame: Any) -> "Sheet":
-        texts = frame.astype(str).where(frame.notna(), "")
-        columns = [[cell.strip() for cell in column] for _, column in texts.items()]
-        header = [str(name).strip() for name in frame.columns]
-        return cls("the data frame", header, columns, range(1, len(frame) + 1), "")
+        columns = [
+            [cell if cell == _SPACE else cell.strip() for cell in map(as_text, values.tolist())]
+            for _, values in frame.astype(object).where(frame.notna(), "").items()
+        ]
+        header, rows = [str(name).strip() for name in frame.columns], len(frame)
+        return cls("the data frame", header, columns, range(1, rows + 1), [""] * rows)
 
-    def only(self, rows: Sequence[int]) -> "Sheet":
-        columns = [[column[row] for row in rows] for column in self.columns]
-        return attrs.evolve(self, columns=columns, lines=[self.lines[row] for row in rows])
+    def only(self, rows: Sequence[int], names: Iterable[str] | None = None) -> "Sheet":
+        """Some of the rows, of all columns or of those that are named."""
+        header = self.header if names is None else list(dict.fromkeys(names))
+        columns = self.columns if names is None else map(self.raw, header)
+        files, *kept = ([column[row] for row in rows] for column in (self.files, *columns))
+        lines = [self.lines[row] for row in rows]
+        return attrs.evolve(self, header=header, columns=kept, lines=lines, files=files)
 
     def __contains__(self, name: str) -> bool:
         return any(each.casefold() == name.casefold() for each in self.header)
 
     def __getitem__(self, name: str) -> Sequence[str]:
+        cells = self.raw(name)
+        return [cell.strip() for cell in cells] if _SPACE in cells else cells
+
+    def keys(self, name: str) -> Sequence[str]:
+        """A column of responses, in which the space bar may be one."""
+        cells = self.raw(name)
+        return ["space" if cell == _SPACE else cell for cell in cells] if _SPACE in cells else cells
+
+    def raw(self, name: str) -> Sequence[str]:
         found = [i for i, each in enumerate(self.header) if each.casefold() == name.casefold()]
         if len(found) > 1:
             raise UsageError(f"{self.source} has {len(found)} columns named '{name}'.")
+        if not found and name.casefold() == FILE:
+            return self.files
         if not found:
             raise UsageError(f"{self.source}: {unknown('column', name, filter(None, self.header))}")
         return self.columns[found[0]]
 
     def error(self, row: int, problem: str) -> UsageError:
-        unit = "line" if self.separator else "row"
-        return UsageError(f"{self.source}, {unit} {self.lines[row]}: {problem}")
+        where = f"{self.files[row]}, line" if self.files[row] else f"{self.source}, row"
+        return UsageError(f"{where} {self.lines[row]}: {problem}")
 
     def filled(self, name: str) -> Sequence[str]:
         cells = self[name]
@@ -129,10 +133,12 @@ class Sheet:
     @cached_property
     def _decimal_marks(self) -> set[str]:
         """The marks that the sheet shows to be decimal ones."""
+        if self.separators == {""}:  # Such numbers were never text.
+            return {"."}
         cells = {cell for column in self.columns for cell in set(column)}
         plain = [cell for cell in cells if _NUMBER.fullmatch(cell) and not _GROUPED.fullmatch(cell)]
         marks = {mark for mark in ".," if any(mark in cell for cell in plain)}
-        return marks or ({"."} if self.separator in (",", "") else set())
+        return marks or ({"."} if self.separators <= {",", ""} else set())
 
     def levels(self, name: str, numeric: bool) -> Sequence[str] | Sequence[float]:
         """A factor: quantities if it has fractions or is said to be `numeric`, else categories."""
@@ -189,47 +195,21 @@ def _value(cell: str) -> float:
     return float(cell.replace(",", ".").replace("−", "-"))
 
 
-def _rows(text: str, separator: str, source: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    line = 1
-    try:
-        for row in reader:
-            # A cell may have line breaks, but not whole rows in it.
-            swallowed = max((cell.count(separator) for cell in row if "\n" in cell), default=0)
-            if swallowed and (swallowed >= len(row) - 1 or text.count('"') % 2):
-                raise UsageError(f"{source}, line {line}: a quote is never closed on its line.")
-            if any(cells := [" ".join(cell.split()) for cell in row]):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise UsageError(f"{source}, line {line}: {error}. Is a quote left open?") from error
+def _by_name(paths: Sequence[str | Path]) -> dict[str, Path]:
+    """Files go by their names, unless two have the same one."""
+    files = [Path(path).expanduser() for path in paths]
+    for file, count in Counter(map(Path.resolve, files)).items():
+        if count > 1:
+            raise UsageError(f"{file} is given {count} times.")
+    clash = len({file.name for file in files}) < len(files)
+    return {os.path.relpath(file) if clash else file.name: file for file in files}
 
 
-def _find_header(text: str, source: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
-    wanted = {name.casefold() for name in required}
-    start = "".join(islice(io.StringIO(text), 20 * _HEADER_WITHIN))
-    candidates = [
-        (separator, line, cells)
-        for separator in _SEPARATORS
-        for line, cells in islice(_rows(start, separator, source), _HEADER_WITHIN)
-    ]
-    if not candidates:
-        raise UsageError(f"{source} is empty.")
-    separator, line, cells = max(
-        candidates,
-        key=lambda row: (len(wanted & {c.casefold() for c in row[2]}), sum(map(bool, row[2]))),
-    )
-    for name in required:
-        if name.casefold() not in {cell.casefold() for cell in cells}:
-            raise UsageError(
-                f"{source}, line {line}: {unknown('column', name, filter(None, cells))}"
-            )
-    # Where files were joined, a later header may have more columns. The first one counts.
-    names = {cell.casefold() for cell in cells} | {""}
-    return next(
-        row
-        for row in candidates
-        if row[0] == separator
-        and min(2, len(cells)) <= len(row[2])
-        and wanted <= {cell.casefold() for cell in row[2]} <= names
-    )
+def _keys(header: Sequence[str]) -> list[tuple[str, int]]:
+    """Each name, with how often it has come before."""
+    seen: Counter[str] = Counter()
+    keys = []
+    for name in map(str.casefold, header):
+        keys.append((name, seen[name]))
+        seen[name] += 1
+    return keys

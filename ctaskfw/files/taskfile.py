@@ -36,7 +36,7 @@ class FileTask(Task):
 
 
 def read_task(path: Path, numeric: Sequence[str]) -> Experiment:
-    sheet = Sheet.read(path, ["response"], limits.ITEMS)
+    sheet = Sheet.read([path], ["response"], limits.ITEMS)
     for place, (name, cells) in enumerate(zip(sheet.header, sheet.columns, strict=True), 1):
         if not name and any(cells):
             raise UsageError(f"{sheet.source}: column {place} has no name. Name it, or delete it.")

@@ -75,7 +75,7 @@ class Columns:
 
 def open_sheet(data: Any, required: Sequence[str]) -> Sheet:
     if isinstance(data, str | Path):
-        return Sheet.read(data, required, limits.DATA_ROWS)
+        return Sheet.read([data], required, limits.DATA_ROWS)
     if not hasattr(data, "notna"):
         raise UsageError(
             f"The data must be a CSV file's path or a pandas data frame, not {type(data).__name__}."

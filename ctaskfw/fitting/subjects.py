@@ -7,7 +7,8 @@ from typing import Any
 import attrs
 
 from ctaskfw.contracts.errors import UsageError
-from ctaskfw.contracts.parameters import Parameter, names
+from ctaskfw.contracts.parameters import Parameter
+from ctaskfw.contracts.spelling import names
 from ctaskfw.fitting.data import Columns, Subject, read_subjects
 from ctaskfw.fitting.fits import Fit
 from ctaskfw.fitting.kinds import SubjectFits

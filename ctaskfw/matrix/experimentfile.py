@@ -8,12 +8,12 @@ from typing import Any
 import attrs
 
 from ctaskfw.contracts.errors import UsageError, unknown
-from ctaskfw.files.sheet import read_text
+from ctaskfw.files.formats import read_text
 from ctaskfw.matrix.cells import Matrix
 from ctaskfw.registry.label import Label
 from ctaskfw.registry.manifests import portable, table_of
 from ctaskfw.registry.resolve import several
-from ctaskfw.registry.spec import TASK_FILE, Spec
+from ctaskfw.registry.spec import Spec
 from ctaskfw.results.results import Results
 
 _MATRIX_KEYS = "tasks", "learners", "evaluators"
@@ -90,9 +90,7 @@ def _matrix(table: dict[str, Any], folder: Path) -> Matrix:
         if not isinstance(wanted, Spec):
             raise UsageError(f"{wanted!r} is neither a SPEC nor a table.")
     located = [
-        attrs.evolve(task, name=str(_path(folder, task.name)))
-        if TASK_FILE.fullmatch(task.name)
-        else task
+        attrs.evolve(task, name=str(_path(folder, task.name))) if task.is_file else task
         for task in tasks
     ]
     return Matrix(located, learners, evaluators)

@@ -5,7 +5,7 @@ import hashlib
 import os
 import secrets
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
@@ -31,16 +31,14 @@ _DERIVED = frozenset(
 )
 
 
-def digest(
-    value: Any, folders: Sequence[str] = (), opens: Callable[[Any], bool] = lambda _: False
-) -> str:
+def digest(value: Any, folders: Sequence[str] = ()) -> str:
     """The digest of all that a worker would be sent of this value.
 
-    Code that can be imported counts by its name, unless `opens` says to look inside it. Other
-    code counts by what it does, and by the globals that it uses. A path in one of the `folders`
-    counts from that folder. What cannot be pickled never has the same digest twice.
+    Code that can be imported counts by its name. Other code counts by what it does, and by the
+    globals that it uses. A path in one of the `folders` counts from that folder. What cannot be
+    pickled never has the same digest twice.
     """
-    return _Digester(folders, opens)(value).hex()
+    return _Digester(folders)(value).hex()
 
 
 def names_in(code: CodeType) -> list[str]:
@@ -60,9 +58,8 @@ def can_be_imported(value: Any) -> bool:
 
 
 class _Digester:
-    def __init__(self, folders: Sequence[str], opens: Callable[[Any], bool]) -> None:
+    def __init__(self, folders: Sequence[str]) -> None:
         self._folders = [folder.rstrip(os.sep) + os.sep for folder in folders]
-        self._opens = opens
         self._seen: dict[int, tuple[Any, bytes]] = {}
 
     def __call__(self, value: Any) -> bytes:
@@ -109,7 +106,7 @@ class _Digester:
                 return ["module", value.__name__]
             return ["module", {k: v for k, v in vars(value).items() if not k.startswith("__")}]
         if isinstance(value, type | FunctionType):
-            if (can_be_imported(value) or _is_built_in(value)) and not self._opens(value):
+            if can_be_imported(value) or _is_built_in(value):
                 return ["imported", value.__module__, value.__qualname__]
             return _class(value) if isinstance(value, type) else list(_function(value))
         if isinstance(value, CodeType):

@@ -67,8 +67,10 @@ def place_of(module: str) -> str | None:
         spec = find_spec(module)
     except (ImportError, ValueError):
         return None
-    roots = spec and (spec.submodule_search_locations or (spec.has_location and [spec.origin]))
-    return str(Path(str(next(iter(roots)))).parent) if roots else None
+    if spec is None:
+        return None
+    root = next(iter(spec.submodule_search_locations or ()), spec.has_location and spec.origin)
+    return str(Path(root).parent) if root else None
 
 
 class Present:

@@ -6,7 +6,8 @@ from typing import Any
 import attrs
 
 from ctaskfw.contracts.errors import UsageError, listing, unknown
-from ctaskfw.contracts.parameters import as_tuple, literal, parameters, spell, values
+from ctaskfw.contracts.parameters import as_tuple, parameters, values
+from ctaskfw.contracts.spelling import literal, spell
 from ctaskfw.registry.spec import Spec
 
 

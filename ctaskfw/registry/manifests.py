@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ctaskfw.contracts.parameters import literal, spell
+from ctaskfw.contracts.spelling import literal, spell
 from ctaskfw.registry.label import Label
 
 

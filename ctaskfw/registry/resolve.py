@@ -9,13 +9,14 @@ from typing import Any
 import attrs
 
 from ctaskfw.contracts.errors import UsageError, explain, unknown
-from ctaskfw.contracts.parameters import literal, parameters
+from ctaskfw.contracts.parameters import parameters
+from ctaskfw.contracts.spelling import literal
 from ctaskfw.files.taskfile import FileTask
 from ctaskfw.provenance.digests import digest
 from ctaskfw.provenance.origins import Origin
 from ctaskfw.registry.discovery import Kind, Registry, kind_of, require_contract
 from ctaskfw.registry.label import Label
-from ctaskfw.registry.spec import TASK_FILE, Spec
+from ctaskfw.registry.spec import Spec
 from ctaskfw.simulation.plan import Planner
 from ctaskfw.simulation.randomness import Streams
 
@@ -87,7 +88,7 @@ def resolve_any(wanted: Any, registry: Registry) -> list[tuple[Kind, Resolved]]:
 def _kinds(wanted: Any, registry: Registry) -> list[Kind]:
     if not isinstance(wanted, Spec):
         return [kind_of(wanted if isinstance(wanted, type) else type(wanted)) or "learner"]
-    if TASK_FILE.fullmatch(wanted.name):
+    if wanted.is_file:
         return ["task"]
     if kinds := registry.kinds(wanted.name):
         return kinds
@@ -98,7 +99,7 @@ def _from_spec(kind: Kind, spec: Spec, registry: Registry) -> Iterator[Resolved]
     name = source = spec.name
     fixed = dict(spec.defaults)
     cls: Any
-    if kind == "task" and TASK_FILE.fullmatch(name):
+    if kind == "task" and spec.is_file:
         cls, name, source = FileTask, Path(name).name, str(Path(name).resolve())
         if "path" in spec.sweeps:
             raise UsageError(f"{name}: a task file has no parameter 'path'.")
@@ -127,7 +128,7 @@ def _import(kind: Kind, path: str) -> Any:
 
 def _construct(cls: type, name: str, settings: Mapping[str, Any]) -> Any:
     declared = parameters(cls)
-    rest = next((key for key, parameter in declared.items() if parameter.kind is dict), None)
+    rest = next((key for key, parameter in declared.items() if parameter.rest), None)
     arguments: dict[str, Any] = {rest: {}} if rest else {}
     try:
         for key, value in settings.items():

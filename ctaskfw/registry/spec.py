@@ -10,8 +10,10 @@ import attrs
 
 from ctaskfw.contracts import limits
 from ctaskfw.contracts.errors import UsageError
+from ctaskfw.files.formats import TABLE_FILE
 
-TASK_FILE = re.compile(r".*?\.[ct]sv(?=:|$)", re.IGNORECASE)
+# Any other colon belongs to a path.
+_BETWEEN_SETTINGS = re.compile(r":(?![\\/])")
 
 
 @attrs.frozen
@@ -25,10 +27,9 @@ class Spec:
 
     @classmethod
     def parse(cls, text: str) -> "Spec":
-        path = TASK_FILE.match(text)
-        name = path[0] if path else text.partition(":")[0]
+        name, *settings = _BETWEEN_SETTINGS.split(text)
         sweeps: dict[str, list[Any]] = {}
-        for setting in text[len(name) :].split(":")[1:]:
+        for setting in settings:
             parameter, equals, values = (part.strip() for part in setting.partition("="))
             if not equals or not parameter:
                 raise UsageError(f"'{setting}' in '{text}' should read parameter=value.")
@@ -56,6 +57,10 @@ class Spec:
         if empty := [key for key, values in sweeps.items() if not values]:
             raise UsageError(f"The sweep of '{empty[0]}' in '{name}' has no values.")
         return cls(name, sweeps, defaults)
+
+    @property
+    def is_file(self) -> bool:
+        return bool(TABLE_FILE.fullmatch(self.name))
 
     @property
     def size(self) -> int:

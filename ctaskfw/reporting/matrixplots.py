@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ctaskfw.contracts.parameters import literal
+from ctaskfw.contracts.spelling import literal
 from ctaskfw.contracts.trials import Array
 from ctaskfw.registry.label import Label
 from ctaskfw.reporting import plots

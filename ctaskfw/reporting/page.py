@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from ctaskfw.contracts.parameters import spell
+from ctaskfw.contracts.spelling import spell
 from ctaskfw.registry.label import Label
 from ctaskfw.results.setting import Setting
 

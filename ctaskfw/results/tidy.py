@@ -11,7 +11,7 @@ import numpy as np
 
 from ctaskfw.results import statistics
 from ctaskfw.registry.label import Label, pick
-from ctaskfw.contracts.parameters import literal
+from ctaskfw.contracts.spelling import literal
 from ctaskfw.results.entry import ROLES, Entry, Name
 
 if TYPE_CHECKING:

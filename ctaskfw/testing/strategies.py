@@ -121,7 +121,7 @@ def hyperparameters(draw: st.DrawFn, plugin: Any, keep: Sequence[str] = ()) -> A
 
 def _values(parameter: Parameter, current: Any) -> st.SearchStrategy[Any] | None:
     low, high = parameter.low, parameter.high
-    if parameter.choices and parameter.kind is not tuple:
+    if parameter.choices and parameter.kind not in (tuple, list):
         return st.sampled_from([current, *parameter.choices])
     if parameter.kind is bool:
         return st.sampled_from([current, not current])

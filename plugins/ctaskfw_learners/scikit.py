@@ -31,7 +31,7 @@ class Sklearn:
     cite: ClassVar[str] = "Pedregosa et al. (2011). Journal of Machine Learning Research 12: 2825."
     stepwise: ClassVar = False
     estimator: Any = param(_DEFAULT, doc="the classifier")
-    options: dict[str, Any] = attrs.field(factory=dict)
+    options: dict[str, Any] = param(attrs.Factory(dict), rest=True)
 
     def __attrs_post_init__(self) -> None:
         if find_spec("sklearn"):
@@ -39,11 +39,6 @@ class Sklearn:
 
             if not is_classifier(self._classifier()):
                 raise UsageError(f"{self.estimator} is not a classifier.")
-
-    @property
-    def source_modules(self) -> list[str]:
-        """Stored results depend on the classifier's code too."""
-        return [type(self._classifier()).__module__] if find_spec("sklearn") else []
 
     def init(self, space: Space, rng: Rng) -> Fitted:
         if not find_spec("sklearn"):
