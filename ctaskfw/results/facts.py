@@ -5,11 +5,12 @@ from math import comb
 
 import attrs
 
-from ctaskfw.contracts.plugins import Task
 from ctaskfw.contracts.errors import UsageError
 from ctaskfw.contracts.parameters import as_tuple
+from ctaskfw.contracts.plugins import Task
+from ctaskfw.simulation.guessing import guessed
+from ctaskfw.simulation.log import Log
 from ctaskfw.simulation.plan import Planner
-from ctaskfw.provenance.digests import digest
 from ctaskfw.simulation.randomness import Streams
 
 
@@ -21,7 +22,6 @@ class TaskFacts:
     `first_member` identifies it.
     """
 
-    content: str = ""
     chance: float | None = None
     trials: int = 0
     replayable: int = 0
@@ -42,26 +42,27 @@ class TaskFacts:
             raise UsageError(
                 "Its symmetries differ between runs, so hold-outs have no fixed classes."
             )
-        items = [
-            (item.name, item.group, item.count, list(item.levels.items()))
-            for item in experiment.items
-        ]
-        arrays = experiment.inputs, experiment.probabilities, experiment.counts
+        logs = [guessed(plan, n) for n, lesson in enumerate(plan.lessons) if lesson.phase.world]
         return cls(
-            digest(
-                [items, arrays, experiment.responses, experiment.phases, experiment.image, members]
-            ),
-            1 - 1 / len(experiment.responses) if experiment.responses else None,
-            sum(len(lesson.items) for lesson in plan.lessons),
-            sum(len(lesson.items) for lesson in plan.lessons if lesson.phase.feedback == "label"),
-            {metric: float(value) for metric, value in experiment.human.items()},
-            experiment.notes,
-            len(members),
-            comb(len(holdout.trained), len(members[0])) if members else 0,
-            members[0] if members else (),
-            [phase.name for phase in experiment.phases],
+            chance=_chance(len(experiment.responses), logs[-1] if logs else None),
+            trials=sum(len(lesson.items) or lesson.repetitions for lesson in plan.lessons),
+            replayable=sum(len(x.items) for x in plan.lessons if x.phase.feedback == "label"),
+            human={metric: float(value) for metric, value in experiment.human.items()},
+            notes=experiment.notes,
+            members=len(members),
+            sets=comb(len(holdout.trained), len(members[0])) if members else 0,
+            first_member=members[0] if members else (),
+            phases=[phase.name for phase in experiment.phases],
         )
 
     def presentations(self, epochs: int) -> int:
         """Trials as a learner meets them, if it replays each phase `epochs` times."""
         return self.trials + (epochs - 1) * self.replayable
+
+
+def _chance(responses: int, guessing: Log | None) -> float | None:
+    """In a world it depends on what is on offer, and there is none if no response is best."""
+    if guessing is None:
+        return 1 - 1 / responses if responses else None
+    errors = guessing.expected_errors[guessing.best >= 0]
+    return round(float(errors.mean()), 12) if len(errors) else None

@@ -1,34 +1,29 @@
 """The results of a matrix. They need none of the plugins that made them."""
 
-from ctaskfw.results import tidy
-from ctaskfw.results.entry import ROLES, Entry, Name
-from ctaskfw.results.delivery import Delivered
-from ctaskfw.engine.store import Store
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
-from ctaskfw.results import statistics
 from ctaskfw.contracts.errors import UsageError, explain, unknown
-from ctaskfw.results.facts import TaskFacts
+from ctaskfw.contracts.trials import Array
+from ctaskfw.engine.store import Store
 from ctaskfw.registry.label import Label, pick
-from ctaskfw.contracts.parameters import as_tuple
-from ctaskfw.engine.scores import Column, Scores, Status, Stop
+from ctaskfw.results import statistics, tidy
+from ctaskfw.results.delivery import Delivered
+from ctaskfw.results.entry import ROLES, Entry, Name
+from ctaskfw.results.facts import TaskFacts
 from ctaskfw.results.setting import Setting
 from ctaskfw.results.statistics import Comparison, Estimate
 from ctaskfw.results.study import Claim
-from ctaskfw.contracts.trials import Array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
-    from ctaskfw.registry.resolve import Resolved
     from ctaskfw.registry.resolve import Resolved
 
 
@@ -277,7 +272,12 @@ class Results(Delivered):
     def restore(cls, described: Any, store: Store) -> "Results":
         setting = Setting(**described["setting"])
         labels = {role: [Label(**each) for each in described["labels"][role]] for role in ROLES}
-        facts = [TaskFacts(**each) for each in described["facts"]]
+        facts = [
+            TaskFacts(
+                **{key: value for key, value in each.items() if key != "content"}
+            )  # Format 1.
+            for each in described["facts"]
+        ]
 
         def entry(row: dict[str, Any]) -> Entry:
             scores = None

@@ -3,15 +3,15 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, islice
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
-from ctaskfw.results import statistics
-from ctaskfw.registry.label import Label, pick
 from ctaskfw.contracts.spelling import literal
+from ctaskfw.registry.label import Label, pick
+from ctaskfw.results import statistics
 from ctaskfw.results.entry import ROLES, Entry, Name
 
 if TYPE_CHECKING:
@@ -158,7 +158,11 @@ def frame(rows: Rows) -> "DataFrame":
 
 
 def as_csv(rows: Rows) -> Iterator[bytes]:
-    return (f"{_line(row)}\n".encode() for row in rows)
+    waiting = iter(rows)
+    while chunk := list(islice(waiting, 10_000)):
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in chunk)
+        yield text.getvalue().encode()
 
 
 def _line(row: Sequence[Any]) -> str:
@@ -168,10 +172,10 @@ def _line(row: Sequence[Any]) -> str:
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, bool | np.bool_):
-        return str(value).lower()
     if isinstance(value, float):
         return float(value) if value == value else None
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
     # A spreadsheet would run such text as a formula; the apostrophe keeps it text.
     if isinstance(value, str) and value.startswith(_FORMULA_STARTS) and not _is_number(value):
         return f"'{value}"
