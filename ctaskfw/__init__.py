@@ -3,12 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from ctaskfw.contracts.abilities import offers
 from ctaskfw.contracts.errors import Diverged, Skip, UsageError
 from ctaskfw.contracts.experiment import Experiment, Item, Phase, Symmetry
+from ctaskfw.contracts.onetrial import Outcome, Trial, softmax
 from ctaskfw.contracts.parameters import param
-from ctaskfw.contracts.plugins import Evaluator, Learner, Task
+from ctaskfw.contracts.plugins import Evaluator, Learner, OneTrialLearner, Task
 from ctaskfw.contracts.symmetry import with_symmetries
 from ctaskfw.contracts.trials import Array, Rng, Space, Trials
+from ctaskfw.contracts.world import Shown, World, earn, present
 from ctaskfw.files.taskfile import FileTask
 from ctaskfw.matrix.cells import Matrix
 from ctaskfw.registry.discovery import available
@@ -17,6 +20,9 @@ from ctaskfw.registry.label import Label
 from ctaskfw.results.results import Results
 from ctaskfw.results.statistics import Comparison, Estimate, estimate, paired
 from ctaskfw.results.study import Claim, Study
+from ctaskfw.simulation.compiled.cache import cached_jit
+from ctaskfw.simulation.log import Log
+from ctaskfw.simulation.onetrial import OneTrial
 from ctaskfw.simulation.record import Record
 
 if TYPE_CHECKING:
@@ -24,7 +30,8 @@ if TYPE_CHECKING:
     from ctaskfw.describe import show
     from ctaskfw.fitting.curves import fit_curves
     from ctaskfw.fitting.fits import Fits
-    from ctaskfw.fitting.recovery import recover, simulate_subjects
+    from ctaskfw.fitting.recovery import recover
+    from ctaskfw.fitting.simulated import simulate_subjects
     from ctaskfw.fitting.subjects import fit
     from ctaskfw.scaffold import new
 else:
@@ -39,7 +46,7 @@ else:
         "fit_curves": "fitting.curves",
         "Fits": "fitting.fits",
         "recover": "fitting.recovery",
-        "simulate_subjects": "fitting.recovery",
+        "simulate_subjects": "fitting.simulated",
         "fit": "fitting.subjects",
         "new": "scaffold",
     }
@@ -66,33 +73,45 @@ __all__ = [
     "Item",
     "Label",
     "Learner",
+    "Log",
     "Matrix",
+    "OneTrial",
+    "OneTrialLearner",
+    "Outcome",
     "Phase",
     "Record",
     "Results",
     "Rng",
+    "Shown",
     "Skip",
     "Space",
     "Study",
     "Symmetry",
     "Task",
+    "Trial",
     "Trials",
     "UsageError",
+    "World",
     "available",
+    "cached_jit",
+    "earn",
     "estimate",
     "fit",
     "fit_curves",
     "hookimpl",
     "load",
     "new",
+    "offers",
     "paired",
     "param",
+    "present",
     "recover",
     "report",
     "reproduce",
     "run",
     "show",
     "simulate_subjects",
+    "softmax",
     "train",
     "with_symmetries",
 ]

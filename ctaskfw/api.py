@@ -15,7 +15,7 @@ from ctaskfw.matrix.experimentfile import ExperimentFile
 from ctaskfw.matrix.runner import run_matrices
 from ctaskfw.pipeline import Options
 from ctaskfw.registry.discovery import Files, Registry
-from ctaskfw.registry.resolve import resolve_one
+from ctaskfw.registry.resolve import resolve_one, without_ranges
 from ctaskfw.reporting import outputs
 from ctaskfw.results.results import Results
 from ctaskfw.simulation.plan import Planner
@@ -36,15 +36,27 @@ def run(
     out: str | Path | None = None,
     plugins: Files = (),
     scheduler: Any = None,
-) -> Results:
+) -> Any:
     """Run every task with every learner, by default 50 times from seed 0.
 
     Tasks, learners and evaluators are SPECs, classes or instances: one, or a list. Arguments
     override the `experiment` file. `jobs` defaults to the cores available; 0 works in this
     process, for debugging. `scheduler` is a Dask address or Client. With `out`, the work is
-    stored there and reused, and the result files are written.
+    stored there and reused, and the result files are written. Returns Results or, for the manifest
+    of a fit, Fits.
     """
     file = ExperimentFile.read(experiment) if experiment else ExperimentFile()
+    if file.fit:
+        if any(each is not None for each in (tasks, evaluators, runs)):
+            raise UsageError(f"{experiment} records a fit, which takes no -t, -e or --runs.")
+        flags = {
+            "learners": learners,
+            "seed": seed,
+            "jobs": jobs,
+            "out": out,
+            "scheduler": scheduler,
+        }
+        return _fit_again({**file.fit, **{k: v for k, v in flags.items() if v is not None}})
     given = {"tasks": tasks, "learners": learners, "evaluators": evaluators}
     overrides = {key: value for key, value in given.items() if value is not None}
     registry = Registry(file.plugins, plugins)
@@ -60,6 +72,17 @@ def run(
         ),
         study=resolve_one("study", file.study, registry) if file.study and not overrides else None,
     )
+
+
+def _fit_again(arguments: dict[str, Any]) -> Any:
+    from ctaskfw.fitting import curves, recovery, subjects
+
+    commands: Any = {
+        "fit": subjects.fit,
+        "fit-curves": curves.fit_curves,
+        "recover": recovery.recover,
+    }
+    return commands[arguments.pop("command")](**arguments)
 
 
 def reproduce(
@@ -87,7 +110,7 @@ def train(task: Any, learner: Any, *, run: int = 0, seed: int = 0, plugins: File
     """One run of a matrix, in this process, to look at the trained learner."""
     registry = Registry(plugins)
     plan = Planner(resolve_one("task", task, registry).plugin).plan(Streams(seed, run))
-    return simulate(resolve_one("learner", learner, registry).plugin, [plan])[0][-1]
+    return simulate(without_ranges(resolve_one("learner", learner, registry)).plugin, plan)[-1]
 
 
 def load(folder: str | Path, back: int = 0) -> Results | Fits:

@@ -3,34 +3,42 @@
 import inspect
 import textwrap
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from ctaskfw.contracts import abilities
+from ctaskfw.contracts.errors import listing
+from ctaskfw.contracts.experiment import NOTHING_SHOWN, Experiment
 from ctaskfw.contracts.parameters import parameters
 from ctaskfw.contracts.spelling import spell
 from ctaskfw.registry.discovery import Files, Registry
 from ctaskfw.registry.resolve import Resolved, resolve_any
 from ctaskfw.reporting.tables import aligned
-from ctaskfw.simulation.plan import Planner
+from ctaskfw.simulation.guessing import guessed
+from ctaskfw.simulation.log import Log
+from ctaskfw.simulation.plan import Plan, Planner
 from ctaskfw.simulation.randomness import Streams
+from ctaskfw.simulation.runs import require_suited
 
 _MOST_ITEMS = 64
+_MOST_TRIALS = 8
 _ABILITIES = {
-    abilities.Traces: "trial-by-trial predictions",
-    abilities.HasHidden: "hidden activity",
-    abilities.Generates: "sampling and likelihood",
+    "trace": "trial-by-trial predictions",
+    "activity": "hidden activity",
+    "sample": "sampling",
 }
 
 
 def show(spec: Any, plugins: Files = ()) -> str:
     """A plugin's description and parameters and, for a task, the items of its first run."""
-    chosen = resolve_any(spec, Registry(plugins))
-    return "\n\n".join(part for kind, resolved in chosen for part in _parts(kind, resolved) if part)
+    registry = Registry(plugins)
+    parts = (part for pair in resolve_any(spec, registry) for part in _parts(*pair, registry))
+    return "\n\n".join(filter(None, parts))
 
 
-def _parts(kind: str, resolved: Resolved) -> Iterator[str]:
+def _parts(kind: str, resolved: Resolved, registry: Registry) -> Iterator[str]:
     plugin, label = resolved.plugin, resolved.label
     yield f"{label} ({kind})"
     yield inspect.cleandoc(type(plugin).__doc__ or "")
@@ -56,19 +64,89 @@ def _parts(kind: str, resolved: Resolved) -> Iterator[str]:
     fittable = kind == "learner" and any(row[3] for row in rows)
     yield aligned([row if fittable else row[:3] + row[4:] for row in table]) if rows else ""
     if kind == "learner":
-        offered = [text for ability, text in _ABILITIES.items() if isinstance(plugin, ability)]
-        yield f"Feedback: {', '.join(abilities.feedback_of(plugin))}." + (
-            f" Offers: {', '.join(offered)}." if offered else ""
-        )
+        yield _learner(plugin)
     if kind == "task":
-        yield from _task(plugin)
+        plan = Planner(plugin).plan(Streams(0, 0))
+        yield from _task(plan)
+        yield textwrap.fill(f"Learners that can take it: {_takers(plan, registry)}.", 100)
 
 
-def _task(task: Any) -> Iterator[str]:
-    plan = Planner(task).plan(Streams(0, 0))
+def _learner(learner: Any) -> str:
+    offered = [text for name, text in _ABILITIES.items() if abilities.offers(learner, name)]
+    is_one_trial = abilities.is_one_trial(type(learner))
+    facts = {
+        "Written as": ["one trial" if is_one_trial else "whole phases"],
+        "Feedback": abilities.feedback_of(learner),
+        "Latents": abilities.declared_names(learner, "latents"),
+        "Offers": [] if is_one_trial else offered,
+    }
+    return " ".join(f"{name}: {', '.join(each)}." for name, each in facts.items() if each)
+
+
+def _takers(plan: Plan, registry: Registry) -> str:
+    """With their defaults, going by what they declare and by a few trials."""
+    names = []
+    for offer in (offer for offer in registry.offers if offer.kind == "learner"):
+        with suppress(Exception):
+            require_suited(offer.cls(), plan)
+            names.append(offer.name)
+    return ", ".join(names) or "none"
+
+
+def _task(plan: Plan) -> Iterator[str]:
+    experiment = plan.layout.experiment
+    if experiment.items:
+        yield _items(plan)
+    lines = [
+        f"{len(experiment.items):,} items, " * bool(experiment.items)
+        + f"{plan.layout.space.n_inputs:,} inputs, {len(experiment.responses)} responses"
+        + f", {len(experiment.symmetries):,} symmetries" * bool(experiment.items)
+        + "."
+    ]
+    if experiment.worlds:
+        lines.append(f"Responses: {listing(experiment.responses)}.")
+        lines += (
+            f"Factor '{f.name}': {listing(f.levels) or 'a quantity'}." for f in experiment.factors
+        )
+    for number, lesson in enumerate(plan.lessons):
+        phase, kind = lesson.phase, {None: "no", "none": "no"}.get(lesson.feedback, lesson.feedback)
+        size = (
+            f"{lesson.repetitions:,} episodes" if phase.world else f"{len(lesson.items):,} trials"
+        )
+        until = (
+            ", or until {} of the last {} are right".format(*phase.criterion)
+            if phase.criterion
+            else ""
+        )
+        lines.append(f"Phase '{phase.name}': {size} with {kind} feedback{until}.")
+        if phase.world:
+            lines += (
+                "Its first trials, for someone who guesses:",
+                _trials(experiment, guessed(plan, number)),
+            )
+    yield "\n".join([*lines, *experiment.notes])
+
+
+def _trials(experiment: Experiment, log: Log) -> str:
+    factors, labels = (
+        [f for f in experiment.factors if f != NOTHING_SHOWN],
+        (*experiment.responses, ""),
+    )
+    rows = [["episode", *(f.name for f in factors), "on offer", "best", "response", "reward"]]
+    for t, x in enumerate(log.inputs[:_MOST_TRIALS]):
+        offered = "all" if log.options[t].all() else listing(np.array(labels[:-1])[log.options[t]])
+        reward = "" if np.isnan(log.rewards[t]) else f"{log.rewards[t]:.4g}"
+        levels = (spell(factor.level_in(x)) for factor in factors)
+        made = labels[log.best[t]], labels[log.responses[t]]
+        rows.append([str(log.episodes[t] + 1), *levels, offered, *made, reward])
+    return textwrap.indent(aligned(rows), "  ")
+
+
+def _items(plan: Plan) -> str:
     experiment, counts = plan.layout.experiment, plan.layout.counts
     factors = list(experiment.items[0].levels)
-    rows = [["item", *factors, "response", "trials per pass", "group"]]
+    cues = ["cues"] * bool(experiment.cues)
+    rows = [["item", *factors, *cues, "response", "trials per pass", "group"]]
     for item, count in zip(experiment.items[:_MOST_ITEMS], counts.max(axis=0), strict=False):
         response = ", ".join(
             label if p == 1 else f"{label} {p:.2f}" for label, p in item.outcomes.items()
@@ -79,18 +157,17 @@ def _task(task: Any) -> Iterator[str]:
             else spell(item.levels[name])
             for name in factors
         )
-        rows.append([item.name, *levels, response, str(count or "probe"), item.group or ""])
+        rows.append(
+            [
+                item.name,
+                *levels,
+                *[" ".join(item.cues)] * len(cues),
+                response,
+                str(count or "probe"),
+                item.group or "",
+            ]
+        )
     more = len(experiment.items) - _MOST_ITEMS
-    yield aligned([row if experiment.groups else row[:-1] for row in rows]) + (
+    return aligned([row if experiment.groups else row[:-1] for row in rows]) + (
         f"\nand {more:,} more" if more > 0 else ""
     )
-    lines = [
-        f"{len(experiment.items):,} items, {np.shape(experiment.inputs)[1]:,} inputs, "
-        f"{len(experiment.responses)} responses, {len(experiment.symmetries):,} symmetries."
-    ]
-    for lesson in plan.lessons:
-        feedback = lesson.phase.feedback if experiment.responses else "no"
-        lines.append(
-            f"Phase '{lesson.phase.name}': {len(lesson.items):,} trials with {feedback} feedback."
-        )
-    yield "\n".join([*lines, *experiment.notes])

@@ -64,7 +64,7 @@ class Pipeline:
         self, results: R, reused: int, files: Callable[[Path], Mapping[str, Iterable[bytes]]]
     ) -> R:
         """`files` gives the content of the tables and the manifest, for a folder."""
-        folder, news = self._folder, self._engine.reuse.news
+        folder, news = self._folder, [*self._engine.notices, *self._engine.reuse.news]
         if folder:
             self._engine.store.describe(results.describe())
             for name, parts in files(folder.path).items():

@@ -21,7 +21,7 @@ def new(kind: str, name: str, folder: str | Path = ".") -> Path:
 
     if kind not in _KINDS:
         raise unknown("kind", kind, _KINDS)
-    if not NAME.fullmatch(name) or not name[-1].isalnum():
+    if not NAME.fullmatch(name) or not name[0].isalpha() or not name[-1].isalnum():
         raise UsageError(
             f"'{name}' will not do: use letters, digits, - and _, "
             "from a letter to a letter or digit."

@@ -1,8 +1,15 @@
 """The ways in which work can stop short."""
 
+import os
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
-from itertools import islice
+from itertools import islice, pairwise
+from pathlib import Path
+
+_CORE = str(Path(__file__).parent.parent) + os.sep
+_LIBRARIES = {"attr", "cloudpickle", "hypothesis", "loky", "numba", "numpy", "scipy"}
+_PYTHON = str(Path(os.__file__).parent) + os.sep
 
 
 class UsageError(ValueError):
@@ -15,6 +22,10 @@ class Skip(Exception):
 
 class Diverged(ArithmeticError):
     """Raise it, naming the parameter to lower, when learning has run away."""
+
+
+class NotFinite(Diverged):
+    """Divergence, or some other fault, that the learner did not notice itself."""
 
 
 def listing(names: Iterable[object], most: int = 20, joint: str = ", ") -> str:
@@ -35,6 +46,31 @@ def unknown(what: str, name: str, choices: Iterable[str]) -> UsageError:
 
 
 def explain(error: BaseException) -> str:
+    """With the plugin's own line, if the error came through one."""
     if isinstance(error, UsageError | Skip):
         return str(error)
-    return f"{type(error).__name__}: {error}"
+    text = f"{type(error).__name__}: {error}"
+    if isinstance(error, Diverged) or not (frame := own_frame(error)):
+        return text
+    line = f": {frame.line}" if frame.line else ""
+    return f"{text} (at {Path(frame.filename).name}, line {frame.lineno}{line})"
+
+
+def own_frame(error: BaseException) -> traceback.FrameSummary | None:
+    """The last step of an error's traceback in the file that the core called into."""
+    frames = traceback.extract_tb(error.__traceback__)
+    outside = [
+        frame
+        for caller, frame in pairwise(frames)
+        if caller.filename.startswith(_CORE) and _is_a_plugins(frame.filename)
+    ]
+    if not outside:
+        return None
+    return [frame for frame in frames if frame.filename == outside[-1].filename][-1]
+
+
+def _is_a_plugins(file: str) -> bool:
+    """The core itself calls only Python's modules, and a few libraries."""
+    if "site-packages" in file:
+        return not file.startswith(_CORE) and not _LIBRARIES.intersection(Path(file).parts)
+    return not file.startswith((_CORE, _PYTHON, "<attrs", "<frozen"))

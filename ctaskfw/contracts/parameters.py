@@ -3,11 +3,11 @@
 import math
 import sys
 import typing
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from numbers import Integral, Real
 from types import NoneType, SimpleNamespace
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import attrs
 
@@ -15,6 +15,7 @@ from ctaskfw.contracts import spelling
 from ctaskfw.contracts.errors import UsageError, unknown
 from ctaskfw.contracts.spelling import Unfit, alternatives, names, spell
 
+T = TypeVar("T")
 _LARGEST = 2**63 - 1  # Compiled code holds no larger whole number.
 _RATE_WORDS = {"rate", "lr", "eta"}
 
@@ -49,9 +50,14 @@ class Parameter:
 
     @property
     def fit_range(self) -> tuple[float, float] | None:
-        if self.kind is not float or self.fit is False:
+        if self.kind not in (int, float) or self.fit is False:
             return None
-        if self.fit is None and self.low is not None and self.high is not None:
+        if (
+            self.fit is None
+            and self.kind is float
+            and self.low is not None
+            and self.high is not None
+        ):
             return self.low, self.high
         return self.fit
 
@@ -125,7 +131,8 @@ def param(
     """Declare a parameter of a task, learner or evaluator, with its inclusive range.
 
     The range is enforced, shown by `ctaskfw show` and sampled by `ctaskfw check`. A float with
-    both bounds can be fitted; `fit` gives another range for fitting, or is False to forbid it.
+    both bounds can be fitted; `fit` gives another range for fitting, or is False to leave it
+    fixed. A whole number is fitted only if it has a `fit` range.
     A dict with `rest` takes every setting of a SPEC that is no other parameter.
     """
     declared = {"low": low, "high": high, "choices": tuple(choices), "fit": fit, "doc": doc}
@@ -141,13 +148,18 @@ def _validate(plugin: object, field: "attrs.Attribute[Any]", value: Any) -> None
     parameters(type(plugin))[str(field.alias)].check(value)
 
 
-def parameters(plugin: Any) -> dict[str, Parameter]:
+def has_own_validators(plugin: Any) -> bool:
+    return any(field.validator not in (None, _validate) for field in attrs.fields(plugin))
+
+
+def by_class(function: Callable[[Any], T]) -> Callable[[Any], T]:
+    """Works it out once for each class."""
+    return lru_cache(maxsize=1024)(function)
+
+
+@by_class
+def parameters(plugin: type) -> dict[str, Parameter]:
     """A plugin class's parameters, by name."""
-    return _parameters(plugin)
-
-
-@lru_cache(maxsize=1024)
-def _parameters(plugin: type) -> dict[str, Parameter]:
     if not attrs.has(plugin) or ("__attrs_attrs__" not in vars(plugin) and _adds_fields(plugin)):
         raise UsageError(f"{plugin.__name__} must be an attrs class: put @attrs.frozen above it.")
     fields = sorted(attrs.fields(plugin), key=lambda field: field.inherited)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar, runtime_checkable
 import attrs
 
 from ctaskfw.contracts.experiment import Experiment
+from ctaskfw.contracts.onetrial import Outcome
 from ctaskfw.contracts.parameters import param
 from ctaskfw.contracts.trials import Array, Rng, Space, Trials
 
@@ -21,6 +22,12 @@ class Task:
 
     repetitions: int = param(200, 1, doc="passes through the trial list")
     holdout: tuple[str, ...] = param((), doc="items that are never trained, and tested as probes")
+    feedback: str | None = param(
+        None, choices=("label", "reward"), doc="the answer, or only what a response earned"
+    )
+    quantities: str = param(
+        "scaled", choices=("scaled", "raw"), doc="whether very large or small units become 0-1"
+    )
 
     def build(self, rng: Rng) -> Experiment:
         """One run's items, phases and symmetries. Anything random comes from `rng`."""
@@ -28,11 +35,26 @@ class Task:
 
 
 @runtime_checkable
-class Learner(Protocol[State]):
-    """A model. The class holds its hyperparameters; what it has learned is the state.
+class OneTrialLearner(Protocol[State]):
+    """A model, written as one trial.
 
-    It needs no base class. `ctaskfw.abilities` has what else a learner can offer.
+    The class holds its hyperparameters; what it has learned is the state. It needs no base class.
+    `abilities` has what else a learner can offer.
     """
+
+    def init(self, space: Space, rng: Rng) -> State:
+        """The state before any trial."""
+
+    def act(self, state: State, x: Array) -> Array:
+        """The probability of each response. It may take a third argument, the Trial."""
+
+    def update(self, state: State, x: Array, outcome: Outcome) -> tuple[float, ...] | None:
+        """Learn, in place. Returns the values that the class attribute `latents` names."""
+
+
+@runtime_checkable
+class Learner(Protocol[State]):
+    """A model that learns from a whole phase at once."""
 
     def init(self, space: Space, rng: Rng) -> State:
         """The state before any trial."""

@@ -6,6 +6,8 @@ from typing import Any, Literal, TypeAlias
 import attrs
 import numpy as np
 
+from ctaskfw.contracts.errors import Skip
+
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Rng: TypeAlias = np.random.Generator
 Feedback: TypeAlias = Literal["label", "reward", "none"]
@@ -24,11 +26,12 @@ def distinct_rows(array: Array) -> tuple[Array, Array]:
     return array[np.unique(rows, return_index=True)[1]], rows
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Space:
     """The shape of the problem.
 
-    `inputs` are the distinct training inputs, in item order. `factors` gives each factor's
+    `inputs` are the distinct training inputs, in item order; a world that draws its inputs afresh
+    lists none. `factors` gives each factor's
     columns: one per level for a category, and a single one for a quantity. `image` is
     (height, width) when the inputs are pixels.
     """
@@ -41,6 +44,25 @@ class Space:
     @property
     def n_inputs(self) -> int:
         return int(self.inputs.shape[1])
+
+    @property
+    def n_rows(self) -> int:
+        """For a table by `trial.row`: a row for each of `inputs`, and one for any other input."""
+        self.require_inputs()
+        return len(self.inputs) + 1
+
+    def require_inputs(self) -> None:
+        if not len(self.inputs):
+            raise Skip("the learner needs a list of the inputs, and this task draws them afresh")
+
+    def rows_of(self, inputs: Array) -> Array:
+        """Each input's row."""
+        other = len(self.inputs)
+        return np.array([self._rows.get(x.tobytes(), other) for x in inputs + 0.0], int)
+
+    @cached_property
+    def _rows(self) -> dict[bytes, int]:
+        return {x.tobytes(): row for row, x in enumerate(self.inputs + 0.0)}
 
     def __deepcopy__(self, memo: object) -> "Space":
         """It cannot change, so copies of a state can share it."""

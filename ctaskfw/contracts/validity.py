@@ -5,30 +5,56 @@ from collections import Counter
 import numpy as np
 
 from ctaskfw.contracts import limits
-from ctaskfw.contracts.errors import UsageError
-from ctaskfw.contracts.experiment import Experiment, Item
+from ctaskfw.contracts.errors import UsageError, listing, unknown
+from ctaskfw.contracts.experiment import Experiment, Item, factors_of, responses_of
 from ctaskfw.contracts.trials import distinct_rows
 
 
 def well_formed(experiment: Experiment) -> None:
     if not isinstance(experiment, Experiment):
         raise UsageError(f"build must return an Experiment, not {type(experiment).__name__}.")
-    if not experiment.items or not experiment.phases:
-        raise UsageError("An experiment needs at least one item and one phase.")
+    if not (experiment.items or experiment.worlds) or not experiment.phases:
+        raise UsageError("An experiment needs at least one phase, and an item or a world.")
     limits.require(len(experiment.items), limits.ITEMS, "items")
-    first = experiment.items[0]
+    limits.require(len(experiment.phases), limits.PHASES, "phases")
+    limits.require(len(experiment.responses), limits.RESPONSES, "distinct responses")
+    pairs = len(experiment.items) * len(experiment.responses)
+    limits.require(pairs, limits.ITEM_RESPONSES, "pairs of an item and a response")
+    _items_alike(experiment)
+    _worlds_alike(experiment)
+    if not experiment.training.any() and not experiment.worlds:
+        raise UsageError("No phase trains any item.")
+    if not experiment.inputs.shape[1] or not np.isfinite(experiment.inputs).all():
+        raise UsageError(
+            "Each item needs levels, cues or an input vector, and its numbers must be finite."
+        )
+
+
+def _items_alike(experiment: Experiment) -> None:
     for item in experiment.items:
+        first = experiment.items[0]
         if item.levels.keys() != first.levels.keys() or _width(item) != _width(first):
             raise UsageError(
                 f"Items '{first.name}' and '{item.name}' have different factors or inputs."
             )
         if item.count < 0 or item.count % 1:
             raise UsageError(f"The count of item '{item.name}' must be a whole number, 0 or more.")
-    if not experiment.counts.any():
-        raise UsageError("No phase trains any item.")
-    if not experiment.inputs.size or not np.isfinite(experiment.inputs).all():
+        if shared := item.levels.keys() & item.cues:
+            raise UsageError(f"'{shared.pop()}' is both a cue and a factor of item '{item.name}'.")
+
+
+def _worlds_alike(experiment: Experiment) -> None:
+    for world in experiment.worlds:
+        if len(set(responses_of(world))) < max(2, len(responses_of(world))):
+            raise UsageError(
+                f"{type(world).__name__} needs `responses`: two or more different labels."
+            )
+        if (responses_of(world), factors_of(world)) != (experiment.responses, experiment.factors):
+            raise UsageError("All phases need the same responses and factors.")
+    names = {factor.name for factor in experiment.factors}
+    if experiment.worlds and any(experiment.levels_of(x).keys() != names for x in experiment.items):
         raise UsageError(
-            "Each item needs levels or an input vector, and its numbers must be finite."
+            f"Each item needs a level of the world's factors: {listing(sorted(names))}."
         )
 
 
@@ -38,13 +64,23 @@ def _width(item: Item) -> int:
 
 def unique_names(experiment: Experiment) -> None:
     for what, names in ("item", experiment.names), ("phase", [p.name for p in experiment.phases]):
-        name, count = Counter(names).most_common(1)[0]
-        if count > 1:
-            raise UsageError(f"{count} {what}s are named '{name}'. Each needs its own name.")
+        for name, count in Counter(names).most_common(1):
+            if count > 1:
+                raise UsageError(f"{count} {what}s are named '{name}'. Each needs its own name.")
 
 
 def valid_probabilities(experiment: Experiment) -> None:
-    for item, trained in zip(experiment.items, experiment.counts.sum(axis=0), strict=True):
+    if len(experiment.responses) == 1:
+        (only,) = experiment.responses
+        raise UsageError(
+            f"Every trained item has the response '{only}', so no learner could be wrong. Name the "
+            f"other outcome too: Experiment(..., responses=['{only}', 'other']) or, for a file, "
+            f"FILE:responses={only}+other."
+        )
+    known = set(experiment.responses)
+    for item, trained in zip(experiment.items, experiment.training.sum(axis=0), strict=True):
+        for label in item.outcomes.keys() - known:
+            raise UsageError(f"Item '{item.name}': {unknown('response', label, known)}")
         chances = list(item.outcomes.values())
         if chances and not (min(chances) >= 0 and abs(sum(chances) - 1) < 1e-6):
             raise UsageError(
@@ -61,7 +97,7 @@ def consistent_answers(experiment: Experiment) -> None:
     """Within a phase, equal inputs never demand different deterministic answers."""
     _, rows = distinct_rows(experiment.inputs)
     certain = (experiment.probabilities == 1).any(axis=1)
-    for counts in experiment.counts:
+    for counts in experiment.training:
         seen: dict[int, int] = {}
         for item in np.flatnonzero(certain & (counts > 0)).tolist():
             twin = seen.setdefault(rows[item], item)

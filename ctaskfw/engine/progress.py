@@ -1,8 +1,12 @@
 """The progress bar: on standard error, and only for someone who is watching."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
+CLEAR_LINE = "\r\x1b[K"
 
 
 @contextmanager
@@ -20,3 +24,16 @@ def progress_bar(total: int) -> Iterator[Callable[[int], None]]:
     ) as bar:
         task = bar.add_task("Running", total=total)
         yield lambda done: bar.update(task, completed=done)
+
+
+def announced(steps: Sequence[T]) -> Iterator[T]:
+    """Each step, named on a line that whatever is written next must clear."""
+    for number, step in enumerate(steps, 1):
+        if sys.stderr.isatty():
+            print(
+                f"{CLEAR_LINE}{number} of {len(steps)}: {step} …",
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
+        yield step

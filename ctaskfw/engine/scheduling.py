@@ -76,6 +76,7 @@ class Engine:
     store: Store
     executor: Executor
     reuse: Reuse
+    notices: dict[str, None] = attrs.field(factory=dict)
     _versions: dict[str, Version] = attrs.field(factory=dict)
     _stops: dict[str, Stop] = attrs.field(factory=dict)
     _reused: dict[str, int] = attrs.field(factory=dict)
@@ -145,7 +146,8 @@ class Engine:
         piece = self._running.pop(future)
         progress = piece.of
         try:
-            (outcomes, seconds), reads = future.result()
+            (outcomes, seconds, notices), reads = future.result()
+            self.notices |= dict.fromkeys(notices)
         except Exception as error:
             # The worker may have been killed from outside, or one name may have spoilt it for all.
             if not piece.alone:

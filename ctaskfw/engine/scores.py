@@ -1,7 +1,7 @@
 """The numbers that one evaluator gave for some runs of one cell."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import attrs
 import numpy as np
@@ -12,6 +12,16 @@ from ctaskfw.contracts.trials import Array
 Column: TypeAlias = tuple[str, str]  # Phase and metric.
 Found: TypeAlias = dict[Column, float | Array]
 Status: TypeAlias = Literal["done", "skipped", "failed"]
+
+
+def as_found(**values: Any) -> Found:
+    """A fit's numbers and arrays as the engine stores them. A dict becomes `name[key]`."""
+    flat = {
+        name if key is None else f"{name}[{key}]": each
+        for name, value in values.items()
+        for key, each in (value.items() if isinstance(value, Mapping) else [(None, value)])
+    }
+    return {("", name): v if getattr(v, "ndim", 0) else float(v) for name, v in flat.items()}
 
 
 @attrs.frozen(eq=False)

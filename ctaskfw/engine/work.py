@@ -9,6 +9,7 @@ import attrs
 
 from ctaskfw.engine.scores import Found, Scores, Stop
 from ctaskfw.provenance.origins import Origin
+from ctaskfw.simulation.compiled.calling import collecting_notices
 
 Compute = Callable[[range], Mapping[str, Scores | Stop]]
 Given = Mapping[str, str]
@@ -41,6 +42,8 @@ def _once(name: str, compute: Callable[[], Found], runs: range) -> dict[str, Sco
         return {name: Stop.of(error)}
 
 
-def timed(compute: Compute, runs: range) -> tuple[Any, float]:
+def timed(compute: Compute, runs: range) -> tuple[Any, float, list[str]]:
+    """The outcomes, the seconds that they took, and any notices for the user."""
     start = time.perf_counter()
-    return compute(runs), time.perf_counter() - start
+    with collecting_notices() as notices:
+        return compute(runs), time.perf_counter() - start, list(notices)

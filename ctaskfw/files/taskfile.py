@@ -1,4 +1,4 @@
-"""A task from a CSV file, with a row per item."""
+"""A task from a spreadsheet, with a row per item."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -21,21 +21,22 @@ _RESERVED = "response", "item", "phase", "count"
 
 @attrs.frozen(slots=False)
 class FileTask(Task):
-    """A task from a CSV file: a `response` column, optionally `item`, `phase` and `count`, and
+    """A task from a spreadsheet: a `response` column, optionally `item`, `phase` and `count`, and
     a column for each factor."""
 
     path: str = attrs.field(converter=str)
     numeric: tuple[str, ...] = param((), doc="columns of whole numbers that are quantities")
+    responses: tuple[str, ...] = param((), doc="all the responses, if some are never the answer")
 
     @cached_property
     def experiment(self) -> Experiment:
-        return read_task(Path(self.path), self.numeric)
+        return read_task(Path(self.path), self.numeric, self.responses)
 
     def build(self, rng: Rng) -> Experiment:
         return self.experiment
 
 
-def read_task(path: Path, numeric: Sequence[str]) -> Experiment:
+def read_task(path: Path, numeric: Sequence[str], named: Sequence[str]) -> Experiment:
     sheet = Sheet.read([path], ["response"], limits.ITEMS)
     for place, (name, cells) in enumerate(zip(sheet.header, sheet.columns, strict=True), 1):
         if not name and any(cells):
@@ -54,7 +55,7 @@ def read_task(path: Path, numeric: Sequence[str]) -> Experiment:
             )
     factors = sheet.factors(names, numeric)
     probes, counts = _probes(sheet), _counts(sheet)
-    responses = _responses(sheet, probes, counts)
+    responses = _responses(sheet, probes, counts, named)
 
     rows_of: dict[tuple[str | float, ...], list[int]] = {}
     for row, levels in enumerate(zip(*factors.values(), strict=True)):
@@ -83,10 +84,9 @@ def read_task(path: Path, numeric: Sequence[str]) -> Experiment:
                 0 if probes[rows[0]] else total,
             )
         )
-    labels = listing(sorted(set(filter(None, responses))))
-    experiment = Experiment(
-        items, notes=("; ".join([*how_read(factors), f"the responses are {labels}"]) + ".",)
-    )
+    labels = listing(named or sorted(set(filter(None, responses))))
+    note = "; ".join([*how_read(factors), f"the responses are {labels}"]) + "."
+    experiment = Experiment(items, notes=(note,), responses=named)
     validity.well_formed(experiment)
     return with_symmetries(experiment)
 
@@ -121,21 +121,21 @@ def _counts(sheet: Sheet) -> list[int]:
     return list(map(int, counts))
 
 
-def _responses(sheet: Sheet, probes: list[bool], counts: list[int]) -> list[str]:
+def _responses(
+    sheet: Sheet, probes: list[bool], counts: list[int], named: Sequence[str]
+) -> list[str]:
     """Only trained rows say which responses exist, so a probe's answer can never leak."""
-    cells = sheet["response"]
-    known = one_spelling(
-        cell
-        for cell, probe, count in zip(cells, probes, counts, strict=True)
-        if cell and count and not probe
-    )
+    cells = sheet.keys("response")
+    rows = zip(cells, probes, counts, strict=True)
+    known = one_spelling(named or (c for c, probe, count in rows if c and count and not probe))
     for row, cell in enumerate(cells):
         if not cell and not probes[row]:
             raise sheet.error(row, "'response' is empty. Only a probe can do without one.")
         if cell and known and fold(cell) not in known:
             raise sheet.error(
                 row,
-                f"no trained row has the response '{cell}'. They have: {listing(known.values())}.",
+                f"no trained row has the response '{cell}'. They have: {listing(known.values())}. "
+                "To allow others, name them all: FILE:responses=a+b.",
             )
     if not known:
         raise UsageError(f"{sheet.source}: every row is a probe. Leave at least one to train.")

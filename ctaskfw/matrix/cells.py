@@ -9,12 +9,13 @@ from typing import Any
 import attrs
 
 from ctaskfw.contracts import limits
+from ctaskfw.contracts.abilities import declared_names
 from ctaskfw.contracts.errors import UsageError
 from ctaskfw.files.taskfile import FileTask
 from ctaskfw.provenance.origins import Origin
 from ctaskfw.registry.discovery import Kind, Registry
 from ctaskfw.registry.label import Label
-from ctaskfw.registry.resolve import Resolved, distinct, resolve, several
+from ctaskfw.registry.resolve import Resolved, distinct, resolve, several, without_ranges
 from ctaskfw.registry.spec import Spec
 
 
@@ -39,7 +40,8 @@ class Cell:
 
 
 def cells_of(matrices: Sequence[Matrix], registry: Registry) -> list[Cell]:
-    """The cells in order, each once, and each with the evaluator `error` first."""
+    """The cells in order, each once, and each with the evaluator `error` first and its task's
+    `measures` last."""
     _require_size(
         sum(_size(m.tasks) * _size(m.learners) * max(1, _size(m.evaluators)) for m in matrices)
     )
@@ -47,7 +49,9 @@ def cells_of(matrices: Sequence[Matrix], registry: Registry) -> list[Cell]:
     cells: dict[tuple[Resolved, Resolved], Cell] = {}
     for matrix in matrices:
         tasks = distinct("task", _tell_files_apart(resolve("task", matrix.tasks, registry)), seen)
-        learners = distinct("learner", resolve("learner", matrix.learners, registry), seen)
+        learners = distinct(
+            "learner", map(without_ranges, resolve("learner", matrix.learners, registry)), seen
+        )
         evaluators = distinct(
             "evaluator", resolve("evaluator", ["error", *matrix.evaluators], registry), seen
         )
@@ -57,9 +61,13 @@ def cells_of(matrices: Sequence[Matrix], registry: Registry) -> list[Cell]:
             )
         _require_size(len(cells) + len(tasks) * len(learners))
         for task in tasks:
+            named = list(declared_names(task.plugin, "measures"))
+            own = distinct("evaluator", resolve("evaluator", named, registry), seen)
+            asked = {each.label.name for each in evaluators}
+            wanted = evaluators + [each for each in own if each.label.name not in asked]
             for learner in learners:
                 cell = cells.setdefault((task, learner), Cell(task, learner, []))
-                cell.evaluators.extend(each for each in evaluators if each not in cell.evaluators)
+                cell.evaluators.extend(each for each in wanted if each not in cell.evaluators)
     return list(cells.values())
 
 

@@ -11,7 +11,7 @@ from ctaskfw.contracts.errors import UsageError, unknown
 from ctaskfw.files.formats import read_text
 from ctaskfw.matrix.cells import Matrix
 from ctaskfw.registry.label import Label
-from ctaskfw.registry.manifests import portable, table_of
+from ctaskfw.registry.manifests import HEAD, portable, table_of
 from ctaskfw.registry.resolve import several
 from ctaskfw.registry.spec import Spec
 from ctaskfw.results.results import Results
@@ -40,6 +40,7 @@ class ExperimentFile:
     plugins: Sequence[Path] = ()
     out: Path | None = None
     study: Any = None
+    fit: Mapping[str, Any] | None = None  # In a fit's manifest, its command and arguments.
 
     @classmethod
     def read(cls, path: str | Path) -> "ExperimentFile":
@@ -52,7 +53,7 @@ class ExperimentFile:
         try:
             table = tomllib.loads(text)
             if "fit" in table:
-                raise UsageError("this records a fit. Give its settings to `ctaskfw fit`.")
+                return cls(fit=_fit(table["fit"], folder))
             _checked(table, _KEYS)
             parts = [
                 _checked(part, dict.fromkeys(_MATRIX_KEYS, _LIST))
@@ -81,6 +82,18 @@ def _checked(table: Any, keys: Mapping[str, tuple[Any, str]]) -> dict[str, Any]:
             raise unknown("key", key, keys)
         if not isinstance(value, keys[key][0]):
             raise UsageError(f"'{key}' must be {keys[key][1]}, not {value!r}.")
+    return table
+
+
+def _fit(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    if "command" not in table:
+        raise UsageError("this records a fit. Give its settings to `ctaskfw fit`.")
+    for key in {"data", "parameters", "plugins"} & table.keys():
+        if not isinstance(table[key], list):
+            raise UsageError("this fit had a data frame, so only Python can run it again.")
+        table[key] = [_path(folder, name) for name in table[key]]
+    if "task" in table:
+        (table["task"],) = _matrix({"tasks": table["task"]}, folder).tasks
     return table
 
 
@@ -120,7 +133,7 @@ def manifest(results: Results, folder: Path) -> str:
         | (blocks[0] if len(blocks) == 1 else {"matrix": blocks})
         | {"versions": setting.versions}
     )
-    return "# To run this again: ctaskfw run manifest.toml\n" + tomli_w.dumps(whole)
+    return HEAD + tomli_w.dumps(whole)
 
 
 def _blocks(results: Results) -> list[tuple[list[Label], list[Label], list[Label]]]:

@@ -7,13 +7,14 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ctaskfw.contracts.plugins import Evaluator, Learner, Task
+from ctaskfw.contracts.plugins import Evaluator, Task
 from ctaskfw.contracts.trials import Array
 from ctaskfw.engine.scores import Found, Scores, Stop
+from ctaskfw.simulation.compiled.packing import unchanging
 from ctaskfw.simulation.plan import Plan, Planner
 from ctaskfw.simulation.randomness import Streams
 from ctaskfw.simulation.record import Record
-from ctaskfw.simulation.runs import History, simulate
+from ctaskfw.simulation.runs import History, naming_the_rate, simulate_many
 
 _RUNS_AT_ONCE = 12
 _TRIALS_AT_ONCE = 2_000_000
@@ -23,7 +24,7 @@ _TRIALS_AT_ONCE = 2_000_000
 class Part:
     """A learner with its evaluators, by key. It may build on the learner of an earlier part."""
 
-    learner: Learner[Any]
+    learner: Any
     evaluators: Mapping[str, Evaluator]
     base: "Part | None" = None
 
@@ -48,12 +49,13 @@ class Job:
         found: dict[str, list[Found]] = {key: [] for part in self.parts for key in part.evaluators}
         stops: dict[str, Stop] = {}
         planner, plans = Planner(self.task), []
-        for run in runs:
-            plans.append(planner.plan(Streams(self.seed, run)))
-            trials = sum(len(lesson.items) for lesson in plans[-1].lessons) * len(plans)
-            if len(plans) == _RUNS_AT_ONCE or trials > _TRIALS_AT_ONCE or run == runs[-1]:
-                self._score(plans, found, stops)
-                plans = []
+        with unchanging(self.task, *(part.learner for part in self.parts)):
+            for run in runs:
+                plans.append(planner.plan(Streams(self.seed, run)))
+                trials = sum(len(lesson.items) for lesson in plans[-1].lessons) * len(plans)
+                if len(plans) == _RUNS_AT_ONCE or trials > _TRIALS_AT_ONCE or run == runs[-1]:
+                    self._score(plans, found, stops)
+                    plans = []
         return {key: stops.get(key) or Scores.of(runs.start, found[key]) for key in found}
 
     def _score(
@@ -63,18 +65,27 @@ class Job:
         for part in self.parts:
             if not (keys := [key for key in part.evaluators if key not in stops]):
                 continue
+            histories: list[History] = []
             try:
-                histories = simulate(part.learner, plans, bases[part.base])
+                for history in simulate_many(part.learner, plans, bases[part.base]):
+                    histories += [history] * (part in bases)
+                    self._evaluate(part, history, found, stops)
             except (Exception, SystemExit) as error:
                 stops |= dict.fromkeys(keys, Stop.of(error))
                 continue
             if part in bases:
                 bases[part] = histories
-            for key in keys:
-                try:
-                    found[key] += [_phases(part.evaluators[key], history) for history in histories]
-                except (Exception, SystemExit) as error:
-                    stops[key] = Stop.of(error)
+
+    def _evaluate(
+        self, part: Part, history: History, found: dict[str, list[Found]], stops: dict[str, Stop]
+    ) -> None:
+        for key, evaluator in part.evaluators.items():
+            try:
+                if key not in stops:
+                    with naming_the_rate(part.learner):
+                        found[key].append(_phases(evaluator, history))
+            except (Exception, SystemExit) as error:
+                stops[key] = Stop.of(error)
 
 
 def _phases(evaluator: Evaluator, history: History) -> Found:

@@ -8,6 +8,7 @@ from pathlib import Path
 import attrs
 
 from ctaskfw.contracts import limits
+from ctaskfw.contracts.abilities import declared, declared_names, offers
 from ctaskfw.contracts.errors import UsageError
 from ctaskfw.contracts.parameters import Parameter
 from ctaskfw.engine.scheduling import Done
@@ -85,9 +86,10 @@ def _entry(cell: Cell, evaluator: Resolved, done: Done, facts: TaskFacts) -> Ent
         done.key,
         done.stop.status,
         done.stop.reason,
-        getattr(evaluator.plugin, "proportions", ()),
+        declared_names(evaluator.plugin, "proportions"),
         int(getattr(cell.learner.plugin, "epochs", 1)),
         done.scores and done.scores.in_order(facts.phases),
+        declared(evaluator.plugin, "absent", {}),
     )
 
 
@@ -133,9 +135,9 @@ def _given(cell: Cell, evaluator: Resolved) -> Given:
 
 
 def _bases(learners: list[Resolved]) -> dict[Resolved, Resolved]:
-    plain = {digest(each.plugin): each for each in learners if not hasattr(each.plugin, "learn_on")}
+    plain = {digest(each.plugin): each for each in learners if not offers(each.plugin, "learn_on")}
     wanted = {
-        each: digest(each.plugin.base) for each in learners if hasattr(each.plugin, "learn_on")
+        each: digest(each.plugin.base) for each in learners if offers(each.plugin, "learn_on")
     }
     return {each: plain[base] for each, base in wanted.items() if base in plain}
 

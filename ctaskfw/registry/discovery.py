@@ -1,5 +1,6 @@
 """Finding plugins. One that is broken is noted as a problem, and the rest still load."""
 
+import inspect
 import re
 from collections.abc import Callable, Iterable
 from importlib.metadata import entry_points
@@ -12,6 +13,7 @@ import pluggy
 
 from ctaskfw.contracts.errors import UsageError, explain, unknown
 from ctaskfw.contracts.parameters import parameters
+from ctaskfw.contracts.plugins import Task
 from ctaskfw.provenance.origins import Origin
 from ctaskfw.registry import hooks
 from ctaskfw.registry.pluginfile import load_file
@@ -30,7 +32,7 @@ _METHODS: dict[Kind, tuple[str, ...]] = {
     "evaluator": ("evaluate",),
     "study": ("matrices", "claims", "figures"),
 }
-NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
+NAME = re.compile(r"[A-Za-z0-9][\w-]*", re.ASCII)
 
 
 @attrs.frozen
@@ -123,7 +125,9 @@ class Registry:
         for kind, name, cls in offered:
             try:
                 if not NAME.fullmatch(name):
-                    raise UsageError("a name is a letter followed by letters, digits, - or _.")
+                    raise UsageError(
+                        "a name is a letter or digit followed by letters, digits, - or _."
+                    )
                 require_contract(kind, cls)
             except Exception as error:
                 self.problems.append(f"{package} offers the {kind} '{name}', but {explain(error)}")
@@ -165,20 +169,38 @@ def _defined_in(module: ModuleType) -> list[tuple[Kind, str, type]]:
 
 def kind_of(cls: type) -> Kind | None:
     """The contract that a class means to follow: the one for which it has most of the methods."""
-    for kind, methods in _METHODS.items():
+    for kind in _METHODS:
+        methods = _methods(kind, cls)
         if 2 * sum(hasattr(cls, method) for method in methods) > len(methods):
             return kind
     return None
 
 
+def _methods(kind: Kind, cls: type) -> tuple[str, ...]:
+    whole = any(hasattr(cls, method) for method in ("learn", "predict"))
+    one_trial = any(hasattr(cls, method) for method in ("act", "update")) and not whole
+    return ("init", "act", "update") if kind == "learner" and one_trial else _METHODS[kind]
+
+
 def require_contract(kind: Kind, cls: Any) -> None:
     if not isinstance(cls, type):
         raise UsageError(f"{cls!r} is not a class.")
-    for method in _METHODS[kind]:
+    for method in _methods(kind, cls):
         if not callable(getattr(cls, method, None)):
             raise UsageError(f"{cls.__name__} is no {kind}: it has no method '{method}'.")
-    if not {"repetitions", "holdout"} <= parameters(cls).keys() and kind == "task":
+    declared = parameters(cls)
+    if kind != "task":
+        return
+    if not issubclass(cls, Task):
         raise UsageError(f"{cls.__name__} must be a subclass of ctaskfw.Task.")
+    for name in "feedback", "quantities":
+        # The inherited parameter would silently take the attribute's place.
+        own = inspect.getattr_static(cls, name, None)
+        if own is not None and not inspect.ismemberdescriptor(own) and name in declared:
+            raise UsageError(
+                f"'{name}' is a parameter of every task. In {cls.__name__}, rename the attribute, "
+                f"or declare it: {name}: str = ctaskfw.param(...)."
+            )
 
 
 def default_name(cls: type) -> str:

@@ -50,16 +50,21 @@ class Label:
         return ":".join([self.name, *(f"{key}={self[key]}" for key in self.given)])
 
     def __getitem__(self, parameter: str) -> str:
-        return dict(self.values)[parameter]
+        if (value := self.get(parameter)) is None:
+            raise KeyError(parameter)
+        return value
 
     def get(self, parameter: str) -> str | None:
+        """Its value, or any range that the user gave it."""
+        for name, low, high in self.free:
+            if name == parameter and name in self.given:
+                return f"{spell(low)}..{spell(high)}"
         return dict(self.values).get(parameter)
 
     def fitting(self, ranges: Mapping[str, tuple[float, float]]) -> "Label":
         return attrs.evolve(
             self,
             values=[pair for pair in self.values if pair[0] not in ranges],
-            given=[key for key in self.given if key not in ranges],
             free=[(name, *span) for name, span in ranges.items()],
         )
 

@@ -7,6 +7,8 @@ from typing import Any
 from ctaskfw.contracts.spelling import literal, spell
 from ctaskfw.registry.label import Label
 
+HEAD = "# To run this again: ctaskfw run manifest.toml\n"
+
 
 def portable(path: str | Path, folder: Path) -> str:
     """From the manifest's folder if both are in the working folder, so that it can be moved."""
@@ -18,7 +20,7 @@ def portable(path: str | Path, folder: Path) -> str:
 def table_of(label: Label, folder: Path) -> dict[str, Any]:
     values = {key: _native(text) for key, text in label.values}
     source = portable(label.source, folder) if Path(label.source).is_absolute() else label.source
-    table = {"name": source, **{key: values.pop(key) for key in label.given}}
+    table = {"name": source, **{key: values.pop(key, label[key]) for key in label.given}}
     return table | ({"defaults": values} if values else {})
 
 

@@ -110,8 +110,33 @@ def _from_spec(kind: Kind, spec: Spec, registry: Registry) -> Iterator[Resolved]
     else:
         cls = registry.find(kind, name).cls
     for settings in spec.settings():
-        plugin = _construct(cls, name, fixed | settings)
-        yield Resolved(plugin, Label.of(plugin, name, source, settings), registry.origin_of(cls))
+        ranges = _ranges(cls, name, settings) if kind == "learner" else {}
+        plugin = _construct(cls, name, fixed | settings | {key: ranges[key][1] for key in ranges})
+        label = Label.of(plugin, name, source, settings).fitting(ranges)
+        yield Resolved(plugin, label, registry.origin_of(cls))
+
+
+def _ranges(cls: type, name: str, settings: Mapping[str, Any]) -> dict[str, tuple[float, float]]:
+    """Those written as `rate=0..0.5`."""
+    declared, ranges = parameters(cls), {}
+    for key, value in settings.items():
+        if key in declared and declared[key].kind in (int, float) and ".." in str(value):
+            try:
+                low, high = (declared[key].read(end) for end in value.split("..", 1))
+            except UsageError as error:
+                raise UsageError(f"{name}: {error}") from error
+            if low is None or high is None or not low < high:
+                raise UsageError(f"{name}: the range {key}={value} must run from low to high.")
+            ranges[key] = low, high
+    return ranges
+
+
+def without_ranges(learner: Resolved) -> Resolved:
+    for key, low, high in learner.label.free:
+        raise UsageError(
+            f"{learner.label}: a range is for fitting. To sweep, write {key}={low},{high}."
+        )
+    return learner
 
 
 def _import(kind: Kind, path: str) -> Any:
@@ -159,6 +184,8 @@ def _from_object(kind: Kind, plugin: Any, registry: Registry) -> Resolved:
         plugin = _construct(plugin, registry.name_of(plugin), {})
     if kind == "learner" and hasattr(plugin, "get_params"):
         plugin = registry.find("learner", "sklearn").cls(estimator=plugin)
+    if kind == "task" and hasattr(plugin, "observation_space"):
+        plugin = registry.find("task", "gym").cls(id=plugin)
     cls = type(plugin)
     require_contract(kind, cls)
     if isinstance(plugin, FileTask):

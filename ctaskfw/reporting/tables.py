@@ -13,7 +13,7 @@ from ctaskfw.results.results import Results
 
 _MOST_COLUMNS = 8
 _MOST_PROBLEMS = 12
-_ERRORS = "error", "probe_error"
+_HEADLINES = "error", "probe_error", "reward"
 
 
 @attrs.frozen
@@ -38,11 +38,9 @@ def _table(results: Results, evaluator: Label, entries: list[Entry]) -> Table:
     is_error = evaluator.name == "error"
     texts: dict[tuple[Label, str], dict[Label, str]] = {}
     for entry in entries:
-        last = {metric: place for place, (_, metric) in enumerate(entry.columns)}
-        for metric, place in last.items():
-            if entry.scores and (metric in _ERRORS if is_error else "[" not in metric):
-                mean = statistics.brief(*statistics.mean_and_sem(entry.scores.values[:, place]))
-                texts.setdefault((entry.task, metric), {})[entry.learner] = mean
+        for metric, text in _means(entry).items():
+            if metric in _HEADLINES if is_error else "[" not in metric:
+                texts.setdefault((entry.task, metric), {})[entry.learner] = text
     stops = {(entry.task, entry.learner): entry.status for entry in entries if not entry.scores}
     scored = {task for task, _ in texts}
     if is_error:
@@ -59,7 +57,8 @@ def _table(results: Results, evaluator: Label, entries: list[Entry]) -> Table:
         rows.append([str(task), metric, *cells])
     facts = [results.facts[results.pools.get(task, [task])[0]] for task, _ in lines]
     chance = [
-        f"{each.chance:.3f}" if is_error and each.chance is not None else "" for each in facts
+        f"{each.chance:.3f}" if is_error and each.chance is not None and metric != "reward" else ""
+        for each, (_, metric) in zip(facts, lines, strict=True)
     ]
     people = [
         f"{each.human[m]:.3f}" if m in each.human else ""
@@ -74,6 +73,22 @@ def _table(results: Results, evaluator: Label, entries: list[Entry]) -> Table:
         rows = [list(column) for column in zip(*rows, strict=True)]
     runs = f"mean ± standard error over {results.runs} runs" if results.runs > 1 else "1 run"
     return Table(f"{evaluator}: {runs}, after the last phase", rows)
+
+
+def _means(entry: Entry) -> dict[str, str]:
+    """Each metric in the last phase that has it. One that some runs lack says so."""
+    if not entry.scores:
+        return {}
+    values = entry.scores.values
+    phase = entry.columns[-1][0] if entry.columns else ""
+    texts = {}
+    for (when, metric), column in zip(entry.columns, values.T, strict=True):
+        if metric in entry.absent and when != phase:
+            continue
+        mean, sem, n = statistics.mean_and_sem(column)
+        lacking = f", {entry.absent.get(metric, 'none')} in {len(values) - n}"
+        texts[metric] = statistics.brief(mean, sem, n) + lacking * (n < len(values))
+    return dict(entry.absent) | texts
 
 
 def _with_presentations(

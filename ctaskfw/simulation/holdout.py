@@ -57,7 +57,7 @@ class Holdout:
 
     @cached_property
     def trained(self) -> list[int]:
-        return list(map(int, np.flatnonzero(self.experiment.counts.any(axis=0))))
+        return list(map(int, np.flatnonzero(self.experiment.training.any(axis=0))))
 
     @property
     def _is_item(self) -> bool:

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from math import ceil
+from typing import Any
 
 import attrs
 import numpy as np
@@ -11,71 +12,46 @@ from ctaskfw.contracts.errors import UsageError
 from ctaskfw.contracts.experiment import Experiment, Phase
 from ctaskfw.contracts.parameters import parameters
 from ctaskfw.contracts.plugins import Task
-from ctaskfw.contracts.trials import Array, Rng, Space, Trials, distinct_rows, read_only
-from ctaskfw.simulation.holdout import Held, Holdout
+from ctaskfw.contracts.trials import Array, Rng, Trials, read_only
+from ctaskfw.simulation.holdout import Holdout
+from ctaskfw.simulation.layout import Layout
 from ctaskfw.simulation.randomness import Role, Streams
 
 _MOST_BLOCKS = 20
 
 
-@attrs.frozen(eq=False)
-class Layout:
-    """An experiment with some items held out. `rows` finds each trained item in `space.inputs`.
-
-    `current` is phases × items. Where items share an input, as in a reversal, only those of the
-    latest phase that trained it are current.
-    """
-
-    experiment: Experiment
-    held: Held
-    counts: Array
-    space: Space
-    rows: Array
-    current: Array
-
-    @classmethod
-    def of(cls, experiment: Experiment, held: Held) -> "Layout":
-        counts = experiment.counts.copy()
-        counts[:, list(held)] = 0
-        for phase, shown in zip(experiment.phases, counts, strict=True):
-            if not shown.any():
-                raise UsageError(
-                    f"Every item of phase '{phase.name}' is held out. Leave at least one to train."
-                )
-        trained = counts.any(axis=0)
-        order = np.argsort(~trained, kind="stable")
-        inputs, rows = distinct_rows(experiment.inputs[order])
-        rows = rows[np.argsort(order)]
-        patterns = rows[trained].max() + 1
-        for leaked in np.flatnonzero(~trained & (rows < patterns))[:1]:
-            twin = np.flatnonzero(trained & (rows == rows[leaked]))[0]
-            raise UsageError(
-                f"Item '{experiment.names[leaked]}' is held out, but its input would be trained "
-                f"as item '{experiment.names[twin]}'."
-            )
-        factors = tuple(factor.columns for factor in experiment.factors)
-        space = Space(inputs[:patterns], len(experiment.responses), factors, experiment.image)
-        current = np.ones(counts.shape, bool)
-        for number, shown in enumerate(counts > 0):
-            current[number:] = np.where(np.isin(rows, rows[shown]), shown, current[number])
-        return cls(experiment, held, read_only(counts), space, rows, read_only(current))
-
-
 @attrs.frozen(eq=False, slots=False)
 class Lesson:
-    """One phase of one run: the item on each trial, and the trials with their answers."""
+    """One phase of one run. A list has the item on each trial, and the answer (−1 for none). A
+    world has neither, as it makes up its trials on the way."""
 
     phase: Phase
+    layout: Layout
     items: Array
-    trials: Trials
+    answers: Array
     repetitions: int
 
     @cached_property
-    def blocks(self) -> Array:
-        """The block of each trial, from 0."""
+    def trials(self) -> Trials:
+        return Trials(self.layout.space, self.layout.rows[self.items], self.answers)
+
+    @property
+    def feedback(self) -> str | None:
+        """What a learner must be able to learn from: None in a test."""
+        if self.phase.feedback == "none":
+            return None
+        return self.phase.feedback if self.layout.space.n_responses else "none"
+
+    @property
+    def is_played(self) -> bool:
+        """Does its course, or what it teaches, depend on the responses?"""
+        return bool(self.phase.world or self.phase.criterion) or self.feedback in ("reward", None)
+
+    def blocks(self, episodes: Array) -> Array:
+        """The block, from 0, of each of these episodes."""
         passes = self.phase.block or ceil(self.repetitions / _MOST_BLOCKS)
-        size = max(1, passes * len(self.items) / self.repetitions)
-        return ((np.arange(len(self.items)) + 0.5) / size).astype(int)
+        size = max(1, passes * (len(self.items) or self.repetitions) / self.repetitions)
+        return ((episodes + 0.5) / size).astype(int)
 
 
 @attrs.frozen(eq=False)
@@ -93,7 +69,8 @@ class Planner:
 
     task: Task
     _fixed: Holdout | None = None
-    _layout: Layout | None = None
+    _layout: tuple[object, Layout] | None = None
+    _lessons: tuple[Layout, tuple[Lesson, ...]] | None = None
 
     def holdout(self, streams: Streams) -> Holdout:
         if self._fixed:
@@ -104,45 +81,97 @@ class Planner:
         unused = _position(rng)
         experiment = self.task.build(rng)
         validity.runnable(experiment)
+        if feedback := self._common("feedback"):
+            experiment = _with_feedback(experiment, feedback)
         holdout = Holdout(self.task.holdout, experiment)
         if _position(rng) == unused:
             self._fixed = holdout
         return holdout
 
+    def layout(self, streams: Streams, rng: Rng) -> Layout:
+        holdout = self.holdout(streams)
+        key = holdout, holdout.draw(rng)
+        if self._layout is None or self._layout[0] != key:
+            scaled = self._common("quantities") != "raw"
+            self._layout = key, Layout.of(holdout.experiment, key[1], scaled)
+        return self._layout[1]
+
     def plan(self, streams: Streams) -> Plan:
-        holdout, rng = self.holdout(streams), streams(Role.TRIALS)
-        experiment, held, layout = holdout.experiment, holdout.draw(rng), self._layout
-        if layout is None or layout.experiment is not experiment or layout.held != held:
-            layout = self._layout = Layout.of(experiment, held)
-        lessons = (
-            _lesson(layout, phase, counts, self.task.repetitions, rng)
-            for phase, counts in zip(experiment.phases, layout.counts, strict=True)
+        if self._lessons:
+            return Plan(*self._lessons, streams)
+        rng = streams(Role.TRIALS)
+        layout = self.layout(streams, rng)
+        lessons = tuple(
+            _lesson(layout, number, self.task.repetitions, rng)
+            for number in range(len(layout.experiment.phases))
         )
-        return Plan(layout, tuple(lessons), streams)
+        if self._fixed and not layout.experiment.items:  # Worlds draw their trials as they go.
+            self._lessons = layout, lessons
+        return Plan(layout, lessons, streams)
+
+    def _common(self, name: str) -> Any:
+        """A parameter of every task, unless this one has given the name a meaning of its own."""
+        is_ours = parameters(type(self.task))[name] == parameters(Task)[name]
+        return getattr(self.task, name) if is_ours else None
 
 
 def _position(rng: Rng) -> object:
     return rng.bit_generator.state, getattr(rng.bit_generator.seed_seq, "n_children_spawned", 0)
 
 
-def _lesson(layout: Layout, phase: Phase, counts: Array, repetitions: int, rng: Rng) -> Lesson:
-    limits.require(int(counts.sum()) * repetitions, limits.TRIALS, "trials in one phase")
-    listed = np.repeat(np.arange(len(counts)), counts)
-    copy = np.arange(len(listed)) - (np.cumsum(counts) - counts)[listed]
+def _with_feedback(experiment: Experiment, feedback: Any) -> Experiment:
+    if not experiment.responses:
+        raise UsageError("Unlabelled data have no responses, so they can give no feedback.")
+    phases = [
+        phase if phase.feedback == "none" else attrs.evolve(phase, feedback=feedback)
+        for phase in experiment.phases
+    ]
+    return attrs.evolve(experiment, phases=phases)
+
+
+def _lesson(layout: Layout, number: int, usual: int, rng: Rng) -> Lesson:
+    phase, listed = layout.experiment.phases[number], layout.sequences[number]
+    repetitions = int(phase.repetitions or (phase.world.repetitions if phase.world else usual))
+    limits.require(max(1, len(listed)) * repetitions, limits.TRIALS, "trials in one phase")
+    own = layout.by_phase[number]
+    if phase.world:
+        return Lesson(phase, own, listed, listed, repetitions)
     order = np.tile(np.arange(len(listed)), (repetitions, 1))
     if phase.order != "fixed":
         rng.permuted(order, axis=1, out=order)
     if phase.order == "rounds-first":
-        order[0] = order[0, np.argsort(copy[order[0]], kind="stable")]
+        order[0] = order[0, np.argsort(_copies(listed)[order[0]], kind="stable")]
     items = read_only(listed[order].ravel())
+    return Lesson(phase, own, items, _answers(layout, phase, listed, order, rng), repetitions)
 
-    probabilities = layout.experiment.probabilities
-    if not (probabilities % 1).any():
-        answers = layout.experiment.answers.clip(0)[items]
+
+def _copies(listed: Array) -> Array:
+    """For each place in a pass, how often its item has come before."""
+    order = np.argsort(listed, kind="stable")
+    copies = np.empty(len(listed), int)
+    copies[order] = np.arange(len(listed)) - np.searchsorted(listed[order], listed[order])
+    return copies
+
+
+def _answers(layout: Layout, phase: Phase, listed: Array, order: Array, rng: Rng) -> Array:
+    experiment, items = layout.experiment, listed[order].ravel()
+    if phase.feedback == "none":
+        return np.full(len(items), -1)
+    if layout.is_deterministic:
+        return np.asarray(experiment.answers.clip(0)[items])
+    if phase.outcomes == "independent":
+        quantiles = rng.random(len(items))
     else:
         # An item's copies take evenly spaced quantiles, so each pass has its outcomes in the
         # exact proportions where the count allows, and is unbiased where it does not.
-        shift = rng.random((repetitions, len(counts)))[:, listed]
-        quantiles = np.take_along_axis((copy + shift) / counts[listed], order, axis=1).ravel()
-        answers = (quantiles[:, None] >= probabilities.cumsum(axis=1)[items, :-1]).sum(axis=1)
-    return Lesson(phase, items, Trials(layout.space, layout.rows[items], answers), repetitions)
+        shift = rng.random((len(order), len(experiment.items)))[:, listed]
+        spaced = (_copies(listed) + shift) / np.bincount(listed)[listed]
+        quantiles = np.take_along_axis(spaced, order, axis=1).ravel()
+    # A shuffled pass is dealt its outcomes at random, and so must a fixed one be.
+    if phase.order == "fixed" and phase.outcomes == "balanced":
+        table = quantiles.reshape(order.shape)
+        for item in np.unique(listed):
+            table[:, listed == item] = rng.permuted(table[:, listed == item], axis=1)
+    return np.asarray(
+        (quantiles[:, None] >= experiment.probabilities.cumsum(axis=1)[items, :-1]).sum(axis=1)
+    )

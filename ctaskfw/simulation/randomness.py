@@ -16,6 +16,8 @@ class Role(IntEnum):
     RESPONSE = 4
     EVALUATOR = 5
     SEARCH = 6
+    WORLD = 7
+    TEST = 8
 
 
 @attrs.frozen

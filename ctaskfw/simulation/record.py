@@ -1,33 +1,42 @@
 """What an evaluator gets: one run, just after one of its phases."""
 
-from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import attrs
 import numpy as np
 
-from ctaskfw.contracts.experiment import TIE, Experiment
-from ctaskfw.contracts.plugins import Learner
+from ctaskfw.contracts.abilities import is_one_trial
+from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.experiment import Experiment
 from ctaskfw.contracts.trials import Array, Rng, Trials, read_only
-from ctaskfw.simulation import prediction
+from ctaskfw.simulation import onetrial, playing, wholephase
+from ctaskfw.simulation.log import Log, likeliest, miss
 from ctaskfw.simulation.plan import Lesson, Plan
 from ctaskfw.simulation.randomness import Role
 
 
 @attrs.frozen(eq=False, slots=False)
 class Record:
-    """`state` is the learner's after the phase, `trials` are as it saw them, and `earlier` holds
-    the records of the phases before. `probabilities` is items × responses."""
+    """`state` is the learner's after the phase, and `earlier` holds the records of the phases
+    before. What is about items skips a task that has none."""
 
-    learner: Learner[Any]
+    learner: Any
     state: Any
-    trials: Trials
-    probabilities: Array = attrs.field(converter=read_only)
     earlier: tuple["Record", ...]
     _plan: Plan
     _before: Any
-    _observed: Array | None
+    _played: Log | None
+    _tested: Array = attrs.field(init=False)
+
+    @_tested.default
+    def _test(self) -> Array:
+        layout = self._lesson.layout
+        if not (layout.space.n_responses and len(layout.rows)):
+            return np.empty((len(layout.rows), 0))
+        if is_one_trial(type(self.learner)):
+            return self._probe(Log.blank(layout.space, layout.table, layout.rows))
+        return read_only(self.predict(layout.experiment.inputs))
 
     @property
     def experiment(self) -> Experiment:
@@ -42,41 +51,54 @@ class Record:
         return self._lesson.phase.name
 
     @property
-    def items(self) -> Array:
-        """The item on each trial of this phase."""
-        return self._lesson.items
+    def feedback(self) -> str:
+        """The phase's: "label", "reward" or "none"."""
+        return self._lesson.feedback or "none"
 
     @property
-    def outcomes(self) -> Array:
-        """The answer on each trial, which for a probabilistic item varies."""
-        return self._lesson.trials.responses
+    def is_world(self) -> bool:
+        return self._lesson.phase.world is not None
+
+    def predict(self, inputs: Array) -> Array:
+        """The learner's probabilities for any inputs, whichever way it is written."""
+        space = self._lesson.layout.space
+        if is_one_trial(type(self.learner)):
+            return self._probe(onetrial.log_of_inputs(space, inputs))
+        return wholephase.predict(self.learner, self.state, inputs, space)
+
+    def rng(self) -> Rng:
+        """An evaluator's random stream, from its start."""
+        return self._stream(Role.EVALUATOR)
+
+    # By item.
 
     @property
-    def blocks(self) -> Array:
-        """The block of each trial, from 0."""
-        return read_only(self._lesson.blocks)
+    def probabilities(self) -> Array:
+        """Items × responses."""
+        self._require_items()
+        return self._tested
 
     @property
     def shown(self) -> Array:
         """Which items this phase trained."""
-        return np.asarray(self._plan.layout.counts[len(self.earlier)] > 0)
+        return np.asarray(self._counts[len(self.earlier)] > 0)
 
     @property
     def trained(self) -> Array:
         """Which items have been trained so far."""
-        return np.asarray(self._plan.layout.counts[: len(self.earlier) + 1].any(axis=0))
+        return np.asarray(self._counts[: len(self.earlier) + 1].any(axis=0))
 
     @property
     def probes(self) -> Array:
         """Which items no phase trains."""
-        return np.asarray(~self._plan.layout.counts.any(axis=0))
+        return np.asarray(~self._counts.any(axis=0))
 
     @property
     def scored(self) -> Array:
         """Which items count now: those with a right answer that no other phase overrules."""
-        return np.asarray(
-            (self.experiment.answers >= 0) & self._plan.layout.current[len(self.earlier)]
-        )
+        self._require_items()
+        current = self._plan.layout.current[len(self.earlier)]
+        return np.asarray((self.experiment.answers >= 0) & current)
 
     @cached_property
     def errors(self) -> Array:
@@ -84,47 +106,86 @@ class Record:
 
         A tie earns its expected error.
         """
-        best = self.probabilities >= self.probabilities.max(axis=1, keepdims=True, initial=0) - TIE
-        return _miss(best / best.sum(axis=1, keepdims=True), self.experiment.answers)
+        return miss(likeliest(self.probabilities), self.experiment.answers)
 
     @cached_property
     def expected_errors(self) -> Array:
         """1 − P(right answer) for each item; NaN if it is unscored."""
-        return _miss(self.probabilities, self.experiment.answers)
+        return miss(self.probabilities, self.experiment.answers)
+
+    # By trial.
 
     @cached_property
+    def log(self) -> Log:
+        """The phase, trial by trial. Skips a learner that does not learn so."""
+        if self._played is not None:
+            return self._played
+        lesson, streams, phase = self._lesson, self._plan.streams, len(self.earlier)
+        if is_one_trial(type(self.learner)):
+            return playing.play(self.learner, self._before, lesson, streams, phase)[1]
+        log = playing.listed_log(lesson, ())
+        columns = log.columns
+        columns.answers[:], columns.rewards[:] = lesson.answers, 0
+        wholephase.Retracer(log)(self.learner, self._before, self._stream(Role.LEARN), verify=True)
+        chances = self._stream(Role.RESPONSE).random(len(log))
+        below = log.probabilities.cumsum(axis=1)[:, :-1]
+        columns.responses[:] = (chances[:, None] >= below).sum(axis=1)
+        columns.rewards[:] = columns.responses == columns.answers
+        return log
+
+    @property
+    def trials(self) -> Trials:
+        """The trials with feedback, as a learner of whole phases sees them."""
+        return self._lesson.trials if self._played is None else wholephase.trials_of(self._played)
+
+    @property
+    def items(self) -> Array:
+        """The item on each trial of this phase."""
+        if self.is_world:
+            raise Skip("the trials of a world are not items")
+        return self._lesson.items[: self._length]
+
+    @property
+    def outcomes(self) -> Array:
+        """The answer on each trial, which for a probabilistic item varies."""
+        return read_only(self._lesson.answers[: len(self.items)])
+
+    @property
+    def blocks(self) -> Array:
+        """The block of each trial, from 0."""
+        return self._lesson.blocks(self.log.episodes if self.is_world else np.arange(self._length))
+
+    @property
     def trial_probabilities(self) -> Array:
-        """The probabilities on each trial, before its feedback. Skips a batch learner."""
-        if self._observed is not None:
-            return read_only(self._observed)
-        prediction.require_stepwise(self.learner, self.trials.space)
-        rng = self._stream(Role.LEARN)
-        return read_only(prediction.trace(self.learner, deepcopy(self._before), self.trials, rng))
+        return self.log.probabilities
 
-    @cached_property
+    @property
     def trial_errors(self) -> Array:
-        """1 − P(right answer) on each trial; NaN if its item is unscored."""
-        return _miss(self.trial_probabilities, self.experiment.answers[self.items])
+        return self.log.expected_errors
 
-    @cached_property
+    @property
     def responses(self) -> Array:
-        """The response on each trial, sampled from `trial_probabilities`."""
-        chances = self._stream(Role.RESPONSE).random(len(self.trials))
-        return read_only(prediction.choose(self.trial_probabilities, chances))
+        return self.log.responses
 
-    def rng(self) -> Rng:
-        """An evaluator's random stream, from its start."""
-        return self._stream(Role.EVALUATOR)
+    @property
+    def _length(self) -> int:
+        return len(self._lesson.items if self._played is None else self._played)
 
     @property
     def _lesson(self) -> Lesson:
         return self._plan.lessons[len(self.earlier)]
 
+    @property
+    def _counts(self) -> Array:
+        self._require_items()
+        return self._plan.layout.counts
+
+    def _require_items(self) -> None:
+        if not self.experiment.items:
+            raise Skip("the task has no items, as it makes up its trials on the way")
+
+    def _probe(self, log: Log) -> Array:
+        return onetrial.probe(self.learner, self.state, log, partial(self._stream, Role.TEST))
+
     def _stream(self, role: Role) -> Rng:
         return self._plan.streams(role, len(self.earlier))
-
-
-def _miss(probabilities: Array, answers: Array) -> Array:
-    errors, scored = np.full(len(answers), np.nan), np.flatnonzero(answers >= 0)
-    errors[scored] = 1 - probabilities[scored, answers[scored]]
-    return read_only(errors)

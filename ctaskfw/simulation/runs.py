@@ -1,87 +1,117 @@
 """Taking a learner through planned runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
-import numpy as np
+import attrs
 
-from ctaskfw.contracts.plugins import Learner
-from ctaskfw.contracts.trials import Array, Trials
-from ctaskfw.simulation import prediction
-from ctaskfw.simulation.plan import Lesson, Plan
+from ctaskfw.contracts.abilities import is_one_trial, offers, require_feedback
+from ctaskfw.contracts.errors import NotFinite
+from ctaskfw.contracts.parameters import rates
+from ctaskfw.simulation import onetrial, playing, wholephase
+from ctaskfw.simulation.agents import returned
+from ctaskfw.simulation.compiled.calling import interpreting
+from ctaskfw.simulation.guessing import guessed
+from ctaskfw.simulation.log import Log
+from ctaskfw.simulation.plan import Plan
 from ctaskfw.simulation.randomness import Role
 from ctaskfw.simulation.record import Record
 
 History = tuple[Record, ...]
-Outcome = tuple[Any, Trials, Array | None]
 
 
-def simulate(
-    learner: Learner[Any], plans: Sequence[Plan], bases: Sequence[History] = ()
-) -> list[History]:
-    """Each run's records, one per phase. `bases` are those of the learner that it builds on."""
-    for plan in plans:
-        for lesson in plan.lessons:
-            prediction.require_feedback(learner, _feedback(lesson))
-    states = [learner.init(plan.layout.space, plan.streams(Role.INIT)) for plan in plans]
-    histories: list[History] = [() for _ in plans]
-    for phase in range(max(len(plan.lessons) for plan in plans)):
-        going = [i for i, plan in enumerate(plans) if phase < len(plan.lessons)]
-        # The learner gets copies, so the records stay true even if it alters its state in place.
-        outcomes = _learn(
-            learner,
-            [deepcopy(states[i]) for i in going],
-            [plans[i] for i in going],
-            phase,
-            [bases[i][phase].state for i in going if bases],
-        )
-        for i, (state, trials, observed) in zip(going, outcomes, strict=True):
-            tested = _test(learner, returned(states[i], state), plans[i])
-            record = Record(
-                learner, state, trials, tested, histories[i], plans[i], states[i], observed
+def simulate(learner: Any, plan: Plan, base: History = ()) -> History:
+    """One run's records, one per phase. `base` has those of the learner that it builds on."""
+    state, history = _start(learner, plan), History()
+    with naming_the_rate(learner):
+        for phase, lesson in enumerate(plan.lessons):
+            if phase and lesson.phase.reset:
+                state = _start(learner, plan, phase)
+            learned, log = _learn(learner, state, plan, phase, base)
+            state, history = (
+                learned,
+                (*history, Record(learner, learned, history, plan, state, log)),
             )
-            states[i], histories[i] = state, (*histories[i], record)
-    return histories
+    return history
 
 
-def returned(before: Any, after: Any) -> Any:
-    if after is None and before is not None:
-        raise ValueError("learn returned None; it must return the new state")
-    return after
+def simulate_many(
+    learner: Any, plans: Sequence[Plan], bases: Sequence[History]
+) -> Iterator[History]:
+    """Each run is finished before the next is begun, as a learner may use a global generator,
+    unless it offers to take several at once."""
+    shapes = {len(plan.lessons) for plan in plans}
+    played = any(x.is_played or x.phase.reset for plan in plans for x in plan.lessons)
+    if bases or played or len(shapes) > 1 or not offers(learner, "learn_many"):
+        yield from map(partial(simulate, learner), plans, bases or [()] * len(plans))
+        return
+    states, histories = [_start(learner, plan) for plan in plans], [History() for _ in plans]
+    with naming_the_rate(learner):
+        for phase in range(shapes.pop()):
+            learned = learner.learn_many(
+                list(map(deepcopy, states)),
+                [plan.lessons[phase].trials for plan in plans],
+                [plan.streams(Role.LEARN, phase) for plan in plans],
+            )
+            histories = [
+                (*history, Record(learner, returned(before, after), history, plan, before, None))
+                for history, plan, before, after in zip(
+                    histories, plans, states, learned, strict=True
+                )
+            ]
+            states = list(learned)
+    yield from histories
 
 
-def _feedback(lesson: Lesson) -> str:
-    return lesson.phase.feedback if lesson.trials.space.n_responses else "none"
+def require_suited(learner: Any, plan: Plan) -> None:
+    """Raises Skip if the learner's declarations, its `init` or a few trials rule the task out."""
+    state = _start(learner, plan)
+    for phase, lesson in enumerate(plan.lessons):
+        if lesson.phase.world and not is_one_trial(type(learner)):
+            wholephase.trials_of(guessed(plan, phase))
+        elif lesson.phase.world:
+            short = attrs.evolve(lesson, repetitions=min(3, lesson.repetitions))
+            with interpreting():
+                playing.play(learner, state, short, plan.streams, phase)
+
+
+@contextmanager
+def naming_the_rate(learner: Any) -> Iterator[None]:
+    try:
+        yield
+    except NotFinite as error:
+        names = " or ".join(f"'{name}'" for name in rates(type(learner))) or "its learning rate"
+        raise NotFinite(f"the learner's probabilities are not finite; lower {names}") from error
+
+
+def _start(learner: Any, plan: Plan, phase: int = 0) -> Any:
+    for lesson in plan.lessons:
+        if lesson.feedback:
+            require_feedback(learner, lesson.feedback)
+    space = plan.lessons[phase].layout.space
+    if not is_one_trial(type(learner)):
+        space.require_inputs()
+    state = learner.init(space, plan.streams(Role.INIT, phase))
+    if offers(learner, "require_stable"):
+        learner.require_stable(space)
+    return state
 
 
 def _learn(
-    learner: Any, states: list[Any], plans: list[Plan], phase: int, bases: list[Any]
-) -> list[Outcome]:
-    lessons = [plan.lessons[phase] for plan in plans]
-    trials = [lesson.trials for lesson in lessons]
-    rngs = [plan.streams(Role.LEARN, phase) for plan in plans]
-    kinds = set(map(_feedback, lessons))
-    if "reward" in kinds:
-        if len(kinds) > 1:
-            raise ValueError(f"phase {phase + 1} must give the same kind of feedback in every run")
-        chances = (
-            plan.streams(Role.RESPONSE, phase).random(len(each))
-            for plan, each in zip(plans, trials, strict=True)
-        )
-        runs = zip(states, trials, chances, rngs, strict=True)
-        return [prediction.interact(learner, *run) for run in runs]
-    if bases:
-        learned = map(learner.learn_on, states, bases, trials)
-    elif hasattr(learner, "learn_many"):
-        learned = learner.learn_many(states, trials, rngs)
-    else:
-        learned = map(learner.learn, states, trials, rngs)
-    return [(state, each, None) for state, each in zip(learned, trials, strict=True)]
-
-
-def _test(learner: Learner[Any], state: Any, plan: Plan) -> Array:
-    inputs, space = plan.layout.experiment.inputs, plan.layout.space
-    if not space.n_responses:
-        return np.empty((len(inputs), 0))
-    return prediction.predict(learner, state, inputs, space)
+    learner: Any, state: Any, plan: Plan, phase: int, base: History
+) -> tuple[Any, Log | None]:
+    """The log is left until it is asked for, wherever the trials do not depend on it."""
+    lesson, stream = plan.lessons[phase], partial(plan.streams, Role.LEARN, phase)
+    one_trial = is_one_trial(type(learner))
+    if lesson.is_played or (one_trial and not offers(learner, "passive")):
+        return playing.play(learner, state, lesson, plan.streams, phase)
+    if one_trial:
+        log = playing.listed_log(lesson, onetrial.latents_of(learner))
+        log.columns.answers[:], log.columns.rewards[:] = lesson.answers, 0
+        return onetrial.replay(learner, state, log, stream, asked=False), None
+    if base:
+        return learner.learn_on(deepcopy(state), base[phase].state, lesson.trials), None
+    return wholephase.learn(learner, state, lesson.trials, stream()), None

@@ -12,35 +12,42 @@ _MOST_ITEMS = 48
 _MOST_ROWS = 6
 
 
-def bars_by_learner(results: Results, metric: str, meaning: str) -> Figure | None:
-    if not (cells := plots.cells_with(results, metric)):
+def bars_by_learner(results: Results, **meanings: str) -> Figure | None:
+    """A panel for each metric, with its meaning."""
+    cells = plots.cells_with(results, next(iter(meanings)))
+    if not cells:
         return None
     colours = {
         learner: colour for learners in cells.values() for learner, colour in learners.items()
     }
-    whole, (axes,) = plots.panels(
-        [metric], size=(1.5 + len(cells) * (0.3 + 0.16 * len(colours)), 3.3)
-    )
-    series = {
-        learner: [
-            results.mean(metric, learner, task) if learner in cells[task] else None
-            for task in cells
-        ]
-        for learner in colours
-    }
-    plots.bars(axes, list(cells), series, colours)
-    axes.set_ylabel(meaning)
+    names = 0.045 * min(60, max(len(str(task)) for task in cells)) if len(cells) > 1 else 0
+    size = 1.5 + len(cells) * (0.3 + 0.16 * len(colours)), 3.3 + names
+    whole, panels = plots.panels(list(meanings), size=size)
+    for axes, (metric, meaning) in zip(panels, meanings.items(), strict=True):
+        series = {
+            learner: [
+                results.mean(metric, learner, task) if results.has(metric, learner, task) else None
+                for task in cells
+            ]
+            for learner in colours
+        }
+        plots.bars(axes, list(cells), series, colours)
+        axes.set_ylabel(meaning)
     plots.legend(whole)
     return whole
 
 
 def curves(results: Results) -> Figure | None:
-    if not (cells := plots.cells_with(results, "block_error")):
+    """Error by block or, on a task with no best response, reward."""
+    errors = plots.cells_with(results, "block_error")
+    if not (cells := plots.cells_with(results, "block_reward") | errors):
         return None
-    whole, panels = plots.panels(list(cells), sharey=True)
+    cells = {task: cells[task] for task in results.tasks if task in cells}
+    whole, panels = plots.panels(list(cells), sharey=cells.keys() == errors.keys())
     for axes, (task, learners) in zip(panels, cells.items(), strict=True):
+        metric = "block_error" if task in errors else "block_reward"
         for learner, colour in learners.items():
-            points = results.family("block_error", learner, task)
+            points = results.family(metric, learner, task)
             phases = [phase for phase, _ in points]
             blocks = (
                 np.arange(1, len(points) + 1)
@@ -54,7 +61,9 @@ def curves(results: Results) -> Figure | None:
         plots.chance(axes, results.facts[task].chance)
         axes.set(xlabel=f"block ({results.facts[task].trials:,} presentations in all)")
         axes.locator_params("x", integer=True)
-    panels[0].set(ylabel="expected error", ylim=(-0.02, None))
+        axes.set_ylabel("expected error" if task in errors else "reward")
+    for axes, task in zip(panels, cells, strict=True):
+        axes.set_ylim(bottom=-0.02 if task in errors else None)
     plots.legend(whole)
     return whole
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 
-from ctaskfw import Record, Results, Skip
+from ctaskfw import Array, Record, Results, Skip
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,11 +19,29 @@ class Error:
     `expected_error` is 1 − P(right answer). Each group of items also gets its own errors and its
     `confidence`, the mean probability of the likeliest response. Items count equally, and those
     without a single right answer go unscored.
+
+    A world is scored as its trials go by, against the best response on each. Where there are
+    rewards, `reward` is the mean earned in an episode. `trials` is the length of a phase that
+    could have ended sooner or later.
     """
 
     proportions: ClassVar = "error", "train_error", "probe_error", "expected_error", "confidence"
 
     def evaluate(self, record: Record) -> dict[str, float]:
+        parts = self._by_trial(record) if record.is_world else self._by_item(record)
+        scores = {name: values.sum() / len(values) for name, values in parts.items() if len(values)}
+        if record.feedback == "reward":
+            scores["reward"] = record.log.rewards.sum() / (record.log.episodes[-1] + 1)
+        if record.is_world or record.experiment.phases[len(record.earlier)].criterion:
+            scores["trials"] = float(len(record.log))
+        return scores
+
+    def _by_trial(self, record: Record) -> dict[str, Array]:
+        log = record.log
+        scored = log.best >= 0
+        return {"error": log.errors[scored], "expected_error": log.expected_errors[scored]}
+
+    def _by_item(self, record: Record) -> dict[str, Array]:
         scored = record.scored
         parts = {
             "error": record.errors[scored],
@@ -36,7 +54,7 @@ class Error:
             parts[f"expected_error[{group}]"] = record.expected_errors[scored & members]
             if record.experiment.responses:
                 parts[f"confidence[{group}]"] = record.probabilities[members].max(axis=1)
-        return {name: values.sum() / len(values) for name, values in parts.items() if len(values)}
+        return parts
 
 
 @attrs.frozen
@@ -61,4 +79,4 @@ class Forgetting:
     def plot(results: Results) -> "Figure | None":
         from ctaskfw_evaluators.drawing import bars_by_learner
 
-        return bars_by_learner(results, "forgetting", "rise in error on earlier items")
+        return bars_by_learner(results, forgetting="rise in error on earlier items")

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import attrs
 import numpy as np
 
-from ctaskfw import Array, Record, Results, Skip, param
+from ctaskfw import Array, Record, Results, Skip, offers, param
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 def _generative(record: Record, method: str) -> Any:
-    if not hasattr(record.learner, method):
+    if not offers(record.learner, method):
         raise Skip("the learner is not generative")
     return record.learner
 
@@ -51,7 +51,7 @@ class LogLikelihood:
     def plot(results: Results) -> "Figure | None":
         from ctaskfw_evaluators.drawing import bars_by_learner
 
-        return bars_by_learner(results, "log_likelihood", "nats; estimates are in scores.csv")
+        return bars_by_learner(results, log_likelihood="nats; estimates are in scores.csv")
 
 
 @attrs.frozen
@@ -76,7 +76,7 @@ class Reconstruction:
     def plot(results: Results) -> "Figure | None":
         from ctaskfw_evaluators.drawing import bars_by_learner
 
-        return bars_by_learner(results, "reconstruction_error", "mean squared difference")
+        return bars_by_learner(results, reconstruction_error="mean squared difference")
 
 
 @attrs.frozen

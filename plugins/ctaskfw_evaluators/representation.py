@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import attrs
 import numpy as np
 
-from ctaskfw import Array, Experiment, Record, Results, Skip, param
+from ctaskfw import Array, Experiment, Record, Results, Skip, offers, param
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,8 +31,10 @@ class Representation:
 
     def evaluate(self, record: Record) -> dict[str, float | Array]:
         learner: Any = record.learner
-        if not hasattr(learner, "activity"):
+        if not offers(learner, "activity"):
             raise Skip("the learner shows no hidden activity")
+        if not record.experiment.items:
+            raise Skip("the task has no items")
         found: dict[str, float | Array] = {}
         targets = _targets(record.experiment)
         for layer, activity in enumerate(

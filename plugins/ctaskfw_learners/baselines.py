@@ -1,78 +1,61 @@
 """What any model has to beat."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import attrs
 import numpy as np
 
-from ctaskfw import Array, Rng, Space, Trials
+from ctaskfw import Array, OneTrial, Outcome, Rng, Space, Trial
 
 _SYMMETRIC = "chunks", "relabel-inputs", "relabel-responses"
 
 
+class Guess(NamedTuple):
+    even: Array
+    space: Space
+
+
 @attrs.frozen
-class Chance:
+class Chance(OneTrial):
     """Guesses: every response is equally likely."""
 
     feedback: ClassVar = "label", "reward"
+    passive: ClassVar = True
     invariants: ClassVar = _SYMMETRIC
     inapplicable: ClassVar = {"learns": "it learns nothing, by design"}
 
-    def init(self, space: Space, rng: Rng) -> int:
-        return space.n_responses
+    def init(self, space: Space, rng: Rng) -> Guess:
+        return Guess(np.full(space.n_responses, 1 / space.n_responses), space)
 
-    def learn(self, state: int, trials: Trials, rng: Rng) -> int:
-        return state
+    def act(self, state: Guess, x: Array) -> Array:
+        return state.even
 
-    def predict(self, state: int, inputs: Array) -> Array:
-        return np.full((len(inputs), state), 1 / state)
-
-    def trace(self, state: int, trials: Trials, rng: Rng) -> Array:
-        return self.predict(state, trials.rows)
+    def update(self, state: Guess, x: Array, outcome: Outcome) -> None:
+        pass
 
 
-@attrs.frozen(eq=False)
-class Memory:
-    """`counts` has a row for each training input, and a last one of zeros for any other."""
-
-    rows: dict[bytes, int]
-    counts: Array
+class Memory(NamedTuple):
+    counts: Array  # Inputs × responses.
+    space: Space
 
 
 @attrs.frozen
-class Lookup:
+class Lookup(OneTrial):
     """Remembers the responses to trained items, and guesses on all others.
 
     P(k | x) is the share of the trials with x on which k was the answer.
     """
 
+    passive: ClassVar = True
     invariants: ClassVar = _SYMMETRIC
 
     def init(self, space: Space, rng: Rng) -> Memory:
-        rows = {key: row for row, key in enumerate(_keys(space.inputs))}
-        return Memory(rows, np.zeros((len(space.inputs) + 1, space.n_responses)))
+        return Memory(np.zeros((space.n_rows, space.n_responses)), space)
 
-    def learn(self, state: Memory, trials: Trials, rng: Rng) -> Memory:
-        counts = state.counts.copy()
-        counts[:-1] += trials.counts()
-        return Memory(state.rows, counts)
+    def act(self, state: Memory, x: Array, trial: Trial) -> Array:
+        counts = state.counts[trial.row]
+        trials = counts.sum()
+        return counts / trials if trials else np.full(len(counts), 1 / len(counts))
 
-    def predict(self, state: Memory, inputs: Array) -> Array:
-        return _shares(state.counts[[state.rows.get(key, -1) for key in _keys(inputs)]])
-
-    def trace(self, state: Memory, trials: Trials, rng: Rng) -> Array:
-        order = np.argsort(trials.rows, kind="stable")
-        rows, targets = trials.rows[order], trials.targets[order]
-        earlier = targets.cumsum(axis=0) - targets
-        counts = state.counts[trials.rows]
-        counts[order] += earlier - earlier[np.searchsorted(rows, rows)]
-        return _shares(counts)
-
-
-def _keys(inputs: Array) -> list[bytes]:
-    return [row.tobytes() for row in inputs + 0.0]
-
-
-def _shares(counts: Array) -> Array:
-    counts = counts + ~counts.any(axis=1, keepdims=True)
-    return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+    def update(self, state: Memory, x: Array, outcome: Outcome) -> None:
+        state.counts[outcome.row, outcome.answer] += 1

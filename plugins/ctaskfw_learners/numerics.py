@@ -1,10 +1,11 @@
 """Small pieces that several learners share."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from ctaskfw import Array, Diverged, Trials
+from ctaskfw import Array, Diverged
 
 RAUDIES = (
     "Raudies, Zilli & Hasselmo (2014). Deep belief networks learn context dependent behavior. "
@@ -42,10 +43,11 @@ def sparse(inputs: Array) -> tuple[Array, Array]:
     return np.ascontiguousarray(columns), np.take_along_axis(inputs, columns, axis=1)
 
 
-def feedback(trials: Trials) -> tuple[Array, Array, Array]:
-    """Rows, responses and `right` as kernels take them: `right` is empty with label feedback."""
-    right = np.zeros(0, bool) if trials.right is None else np.array(trials.right, bool)
-    return np.array(trials.rows, np.int64), np.array(trials.responses, np.int64), right
+def constant(values: Any, dtype: Any = float) -> Array:
+    """A read-only array, which copies of a state share."""
+    array = np.array(values, dtype, order="C")
+    array.flags.writeable = False
+    return array
 
 
 def require_bounded(weights: Array, parameter: str = "rate") -> None:

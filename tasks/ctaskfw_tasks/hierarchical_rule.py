@@ -23,9 +23,6 @@ class HierarchicalRule(Task):
     cite: ClassVar[str] = "Badre, Kayser & D'Esposito (2010). Neuron 66: 315."
     repetitions: int = param(20, 1, doc="passes through the 18 items")
     rule: str = param("hierarchical", choices=("hierarchical", "flat"), doc="the rule set")
-    feedback: str = param(
-        "label", choices=("label", "reward"), doc="the answer, or only right or wrong"
-    )
 
     def build(self, rng: Rng) -> Experiment:
         table = _flat(rng) if self.rule == "flat" else np.indices((3, 3))
@@ -39,7 +36,7 @@ class HierarchicalRule(Task):
                 enumerate(("red", "blue")), range(3), range(3)
             )
         ]
-        phase = Phase(feedback="reward" if self.feedback == "reward" else "label", block=60 / 18)
+        phase = Phase(block=60 / 18)
         human = {} if self.holdout else {"expected_error": 1 - _HUMAN_TERMINAL_ACCURACY[self.rule]}
         experiment = Experiment(items, [phase], human=human)
         return experiment if self.rule == "flat" else with_symmetries(experiment, swap_factors=True)

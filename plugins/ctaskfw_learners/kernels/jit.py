@@ -7,22 +7,21 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from ctaskfw import cached_jit
+from ctaskfw_learners import aligned
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+# Kernels freeze constants from elsewhere in the package too.
+_FILES = *sorted(Path(__file__).parent.glob("*.py")), Path(aligned.__file__)
+_SOURCES = b"".join(path.read_bytes() for path in _FILES)
 _VERSION = hashlib.sha256(_SOURCES).hexdigest()[:12]
 
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls, and keep its machine code on disk."""
-    # numba notices edits to a kernel's own file only. It names the cache after the function,
-    # so a name that covers all the sources never finds stale code.
-    function.__qualname__ += f"_{_VERSION}"
-    try:
-        return cast(F, numba.njit(function, cache=True, **_OPTIONS))
-    except RuntimeError:  # No cache folder is writable.
-        return cast(F, numba.njit(function, **_OPTIONS))
+    return cast(F, cached_jit(function, _VERSION, "the networks' kernels", **_OPTIONS))
 
 
 def helper(function: F, inline: bool = False) -> F:

@@ -1,33 +1,7 @@
-"""Learning rules with one layer of weights. Inputs are sparse: see `numerics.sparse`."""
+"""The perceptron's rule. Inputs are sparse: see `numerics.sparse`."""
 
 from ctaskfw import Array
 from ctaskfw_learners.kernels.jit import kernel
-
-
-@kernel
-def delta_rule(
-    weights: Array,
-    columns: Array,
-    values: Array,
-    rows: Array,
-    responses: Array,
-    right: Array,
-    rate: float,
-    outputs: Array,
-) -> None:
-    """ΔW = rate · x (t − o). `outputs` gets o before each update. If `right` is not empty, the
-    feedback is right/wrong and only the response that was made learns."""
-    for t in range(len(rows)):
-        row = rows[t]
-        for k in range(weights.shape[1]):
-            output = 0.0
-            for i in range(columns.shape[1]):
-                output += values[row, i] * weights[columns[row, i], k]
-            outputs[t, k] = output
-            if k == responses[t] or not len(right):
-                target = right[t] if len(right) else k == responses[t]
-                for i in range(columns.shape[1]):
-                    weights[columns[row, i], k] += rate * values[row, i] * (target - output)
 
 
 @kernel

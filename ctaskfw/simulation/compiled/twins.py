@@ -1,0 +1,40 @@
+"""Helpers of the loops that depend on a value's type. `overloads` has their compiled twins."""
+
+from typing import Any
+
+import numpy as np
+
+from ctaskfw.contracts.trials import Array
+
+
+def as_numbers(values: Any) -> Any:
+    """None, a number or a sequence, as numbers that can be indexed."""
+    if values is None:
+        return ()
+    try:
+        numbers = np.asarray(values, float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"expected numbers, not {values!r:.80}") from error
+    if numbers.ndim > 1:
+        raise ValueError(f"expected one row of numbers, not an array of shape {numbers.shape}")
+    return numbers.reshape(-1).tolist()
+
+
+def fault(message: str, first: Any, second: Any) -> None:
+    """Compiled, it raises with no details. The call is then repeated as Python, which has them."""
+    raise ValueError(message.format(first, second))
+
+
+def require_form(value: Any, length: int, message: str) -> None:
+    if not isinstance(value, tuple) or len(value) != length:
+        raise ValueError(f"{message}, not {value!r:.80}")
+
+
+def write_at(memory: Array, value: Any) -> int:
+    """Put a value there as machine code holds it, and return the address."""
+    raise NotImplementedError
+
+
+def step_at(address: int, own: int, shared: int, t: int, flag: bool) -> None:
+    """Call the machine code at an address."""
+    raise NotImplementedError
