@@ -55,12 +55,12 @@ def _specs(kind: str, text: str, required: bool = False) -> Decorator:
     )
 
 
-def _columns(flag: str, text: str, required: bool = False) -> Decorator:
+def _columns(flag: str, text: str, required: bool = False, metavar: str = "COLS") -> Decorator:
     """Columns may be joined by +, or the flag repeated."""
     return click.option(
         flag,
         multiple=True,
-        metavar="COLS",
+        metavar=metavar,
         help=text,
         required=required,
         callback=lambda _, __, given: "+".join(given) or None,
@@ -183,9 +183,12 @@ def report(folder: str) -> None:
 def check(names: tuple[str, ...], plugins: tuple[str, ...]) -> None:
     """Property-test tasks, learners and evaluators. A NAME may be a SPEC."""
     from ctaskfw import testing
+    from ctaskfw.engine.progress import CLEAR_LINE, announced
+    from ctaskfw.testing.checking import in_turn
 
     counts = dict.fromkeys(("passed", "skipped", "failed"), 0)
-    for outcome in testing.check(*names, plugins=plugins):
+    for outcome in in_turn(announced(testing.checks_for(*names, plugins=plugins))):
+        click.echo(f"{CLEAR_LINE * sys.stderr.isatty()}", nl=False, err=True)
         click.echo(outcome)
         counts[outcome.status] += 1
     click.echo(
@@ -211,31 +214,40 @@ def new(kind: str, name: str) -> None:
 _fitting = _options(
     _specs(
         "learner",
-        "A learner; the parameters that it sets are fixed. Repeat for more.",
+        "A learner. What it sets is fixed, and rate=0..0.5 is a range. Repeat for more.",
         required=True,
     ),
-    click.option("--starts", type=int, help="Starting points of each search.  [default: 4]"),
+    click.option(
+        "--starts", type=int, help="Starting points of each search.  [default: 8; 4 for curves]"
+    ),
     _working,
 )
 
 
 @main.command()
-@click.argument("data", metavar="DATA.csv")
+@click.argument("data", nargs=-1, required=True, metavar="DATA...")
 @_columns("--subject", "The columns that identify a subject, joined by +.", required=True)
-@_columns("--cues", "The columns that say what was shown.", required=True)
+@_columns("--choice", "The response. With -t, several make an episode.", required=True)
 @_once("--outcome", metavar="COL", help="The right answer.")
-@_once("--choice", required=True, metavar="COL", help="The response that was made.")
-@_columns("--numeric", "Cues whose whole numbers are quantities.")
-@_once(
-    "-t",
-    "--task",
-    metavar="SPEC",
-    help="Take features from this task; --cues then names its items.",
-)
-@click.option(
-    "--feedback", metavar="label|reward", help="reward: people heard only right or wrong."
-)
 @_once("--correct", metavar="COL", help="In place of --outcome: whether the choice was right.")
+@_columns("--reward", "In place of --outcome: the number earned, as these columns' sum.")
+@_once("--feedback", metavar="label|reward", help="reward: people heard only right or wrong.")
+@_columns("--cues", "The columns that say what was shown.  [default: one situation]")
+@_columns("--numeric", "Cues whose whole numbers are quantities.")
+@_columns("--spelled", "Cues with a factor in each character.  [default: those like 011]")
+@_once("--quantities", metavar="scaled|raw", help="raw: keep very large or small units.")
+@_once("-t", "--task", metavar="SPEC", help="Take the inputs and responses from this task.")
+@_columns("--options", "The responses on offer.")
+@_columns("--reset", "Learning starts afresh whenever these change.")
+@_columns("--missing", "More codes for no response, as in --missing=-1+99.", metavar="CODES")
+@_columns("--responses", "All the responses.  [default: those in the data]", metavar="LABELS")
+@click.option("--where", multiple=True, metavar="COL=VALUE", help="Keep these rows; != drops them.")
+@_once("--by", metavar="COL", help="Compare the groups of subjects in this column.")
+@_columns("--against", "Draw people and models against each of these columns.")
+@_once("--method", metavar="mle|hierarchical", help="How to estimate.  [default: mle]")
+@_once("--parameters", metavar="FILE", help="No search: score these values, by subject.")
+@click.option("--recover", is_flag=True, help="Simulate each fitted model, and fit that again.")
+@click.option("--simulations", type=int, help="Of each fitted model, to draw.  [default: 10]")
 @_fitting
 def fit(**options: Any) -> None:
     """Fit learners to each subject's choices, and compare them."""

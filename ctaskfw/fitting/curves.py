@@ -10,11 +10,12 @@ import numpy as np
 from ctaskfw.contracts.errors import UsageError, listing
 from ctaskfw.contracts.parameters import Parameter, parameters
 from ctaskfw.files.sheet import Sheet, fold
-from ctaskfw.fitting.data import open_sheet
 from ctaskfw.fitting.kinds import CurveFits
 from ctaskfw.fitting.leastsquares import Curve, CurveFit
+from ctaskfw.fitting.methods.free import Free
+from ctaskfw.fitting.methods.search import STARTS
+from ctaskfw.fitting.people.reading import open_sheet, paths_of
 from ctaskfw.fitting.running import Request, fitted_learners, fitter
-from ctaskfw.fitting.search import STARTS, Free
 from ctaskfw.pipeline import Options
 from ctaskfw.provenance.digests import digest
 from ctaskfw.registry.discovery import Files, Registry
@@ -48,7 +49,7 @@ def fit_curves(
     chosen = fitted_learners(learners, options.registry)
     base = resolve_one("task", task, options.registry)
     sheet = open_sheet(data, ["block", "error"])
-    varied = [name for name in parameters(type(base.plugin)) if name in sheet]
+    varied = [name for name in parameters(type(base.plugin)) if name in sheet and name != "path"]
     for name in set(varied) & set(base.label.given):
         raise UsageError(
             f"'{name}' is set both in {base.label} and by a column of {sheet.source}. Drop one."
@@ -75,10 +76,16 @@ def fit_curves(
         f"{starts} starts. Its curves are its expected error, "
         f"averaged over {runs} runs of each condition."
     )
-    where = str(Path(data).resolve()) if isinstance(data, str | Path) else sheet.source
     content = digest(curves)
     requests = [
-        Request((), each, (seed, start), content, CurveFit(Free.of(each), curves, seed, start))
+        Request(
+            (),
+            each,
+            (seed, start),
+            content,
+            CurveFit(Free.of(each), curves, seed, start),
+            base.origin,
+        )
         for each in chosen
         for start in range(starts)
     ]
@@ -97,8 +104,13 @@ def fit_curves(
             method=method,
             points=points,
         )
-        arguments = {"data": where, "task": str(base.label), "runs": runs, "starts": starts}
-        return fitting.deliver(fits, arguments)
+        arguments = {
+            "data": paths_of(data) or sheet.source,
+            "task": base.label,
+            "runs": runs,
+            "starts": starts,
+        }
+        return fitting.deliver(fits, "fit-curves", arguments)
 
 
 def _curve(
@@ -119,7 +131,8 @@ def _curve(
         raise UsageError(
             f"Curves can be fitted only on a labelled task with one phase, which {label} is not."
         )
-    last, seen = plans[0].lessons[0].blocks[-1] + 1, set()
+    lesson, seen = plans[0].lessons[0], set()
+    last = lesson.blocks(np.array((len(lesson.items) or lesson.repetitions) - 1)) + 1
     blocks, errors = sheet.numbers("block"), sheet.numbers("error")
     for row, (block, wrong) in enumerate(zip(blocks, errors, strict=True)):
         if block % 1 or not 1 <= block <= last:

@@ -3,14 +3,14 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from ctaskfw.fitting import checkplots
 from ctaskfw.fitting.display import rank_correlation
-from ctaskfw.fitting.fits import Fit, Fits
+from ctaskfw.fitting.fits import Fits
 from ctaskfw.fitting.kinds import CurveFits, Recovery, SubjectFits
 from ctaskfw.reporting import plots
 from ctaskfw.results import statistics
-from ctaskfw.results.statistics import Estimate
 
-_BINS = 16
+_MOST_PARAMETERS = 24
 
 
 def figures(fits: Fits) -> dict[str, Figure]:
@@ -21,42 +21,62 @@ def figures(fits: Fits) -> dict[str, Figure]:
             scatter = {"parameter-recovery": _scatter(fits)} if fits.recovered() else {}
             return scatter | {"model-recovery": _confusion(fits)}
         if isinstance(fits, SubjectFits):
-            return {"curves": _subject_curves(fits)}
+            return _of_subjects(fits)
         assert isinstance(fits, CurveFits)
         return {"curves": _group_curves(fits)}
 
 
-def _subject_curves(fits: SubjectFits) -> Figure:
-    longest = max(fit.errors.shape[1] for fit in fits.done)
-    size = -(-longest // _BINS)
-    starts = np.arange(0, longest, size)
-    middles = (starts + np.minimum(starts + size, longest) + 1) / 2
+def _of_subjects(fits: SubjectFits) -> dict[str, Figure]:
+    found = {"curves": checkplots.by_trial(fits)}
+    for column in fits.people[0].levels if fits.people else ():
+        found[f"against-{column}"] = checkplots.by_column(fits, column)
+    if fits.compared():
+        found["comparison"] = _frequencies(fits)
+    if fits.distributions:
+        found["parameters"] = _parameters(fits)
+    return found | (figures(fits.recovery) if fits.recovery else {})
 
-    def curve(own: list[Fit], row: int) -> list[Estimate]:
-        """Each subject's mean in each bin of trials, and then the mean of those."""
-        errors = np.full((len(own), len(starts) * size), np.nan)
-        for line, fit in zip(errors, own, strict=True):
-            line[: fit.errors.shape[1]] = fit.errors[row]
-        means = np.ma.masked_invalid(errors).reshape(len(own), -1, size).mean(axis=2).filled(np.nan)
-        return [statistics.estimate(column) for column in means.T]
 
-    whole, (axes,) = plots.panels(
-        ["Choices other than the item's likeliest answer"], size=(6.5, 3.6)
-    )
-    for colour, learner in enumerate(fits.learners[: len(plots.COLOURS)]):
-        if own := [fit for fit in fits.done if fit.learner == learner]:
-            plots.line(axes, middles.tolist(), curve(own, 1), learner, colour)
-    people = curve([next(iter(each.values())) for each in fits.subjects.values() if each], 0)
-    means, sems = [each.mean for each in people], [each.sem for each in people]
-    axes.errorbar(middles, means, sems, fmt="k*", markersize=8, linewidth=0.9, label="subjects")
-    thinning = (
-        f" ({people[0].n} subjects at first, {people[-1].n} at the end)"
-        if people[-1].n < people[0].n
-        else ""
-    )
-    axes.set(
-        xlabel=f"trial{thinning}", ylabel="error ± standard error over subjects", ylim=(0, None)
-    )
+def _frequencies(fits: SubjectFits) -> Figure:
+    titles = {"frequency": "estimated frequency", "pxp": "protected exceedance probability"}
+    whole, panels = plots.panels(list(titles.values()), size=(3.6, 3.2), sharey=True)
+    groups = {group or "all subjects": own for group, own in fits.members.items()}
+    tables = [list(fits.comparison(own)) for own in groups.values()][: len(plots.COLOURS)]
+    learners = list(map(str, fits.compared()[0]))
+    for axes, measure in zip(panels, titles, strict=True):
+        series = {
+            group: [statistics.estimate([row[header.index(measure)]]) for row in rows]
+            for group, (header, *rows) in zip(groups, tables, strict=False)
+            if rows
+        }
+        plots.bars(axes, learners, series)
+        plots.mark(axes, 1 / len(learners), "if all were equally common", ":")
+        axes.set_ylim(0, 1.02)
+    plots.legend(whole)
+    return whole
+
+
+def _parameters(fits: SubjectFits) -> Figure:
+    pairs = [(each, name) for each in fits.learners for name, _, _ in each.free][:_MOST_PARAMETERS]
+    known = {(row[0], row[1], row[2]): row[5:] for row in fits.distributions}
+    unsettled = {row[0] for row in fits.distributions if row[-1] is False}
+    titles = [f"{each}{' (NOT SETTLED)' * (str(each) in unsettled)}" for each, _ in pairs]
+    whole, panels = plots.panels(titles, 4, (2.2 + 0.3 * min(8, len(fits.members)), 2.5))
+    jitter = np.random.default_rng(0)
+    for axes, (learner, name) in zip(panels, pairs, strict=True):
+        colour = plots.COLOURS[fits.learners.index(learner) % len(plots.COLOURS)]
+        for x, (group, subjects) in enumerate(fits.members.items()):
+            own = (fits.subjects[subject].get(learner) for subject in subjects)
+            if values := [fit.parameters[name] for fit in own if fit]:
+                spots = x + jitter.uniform(-0.18, 0.18, len(values))
+                axes.plot(spots, values, "o", markersize=3, alpha=0.5, color=colour)
+                median, low, high, *_ = known[str(learner), group, name]
+                axes.plot([x + 0.3] * 2, [low, high], "k")
+                axes.plot(
+                    x + 0.3, median, "kD", markersize=4, label="median, with its 95% interval"
+                )
+        plots.ticks(axes, list(fits.members))
+        axes.set(ylabel=name, xlim=(-0.5, len(fits.members) - 0.4), xlabel=fits.by or "")
     plots.legend(whole)
     return whole
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import attrs
 
 from ctaskfw.contracts.errors import unknown
-from ctaskfw.contracts.parameters import as_tuple
+from ctaskfw.contracts.parameters import as_tuple, parameters
 from ctaskfw.contracts.trials import Array
-from ctaskfw.engine.scores import Found, Scores, Status
+from ctaskfw.engine.scores import Scores, Status
 from ctaskfw.registry.label import Label
 from ctaskfw.results import tidy
 from ctaskfw.results.delivery import Delivered
@@ -21,16 +21,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Name = tuple[str, ...]
-
-
-def as_found(**values: Any) -> Found:
-    """A fit's numbers and arrays as the engine stores them. A dict becomes `name[key]`."""
-    flat = {
-        name if key is None else f"{name}[{key}]": each
-        for name, value in values.items()
-        for key, each in (value.items() if isinstance(value, Mapping) else [(None, value)])
-    }
-    return {("", name): v if getattr(v, "ndim", 0) else float(v) for name, v in flat.items()}
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -68,6 +58,15 @@ class Fit:
     @property
     def parameters(self) -> dict[str, float]:
         return self.family("parameter")
+
+    @property
+    def latents(self) -> dict[str, Array]:
+        return {key[7:-1]: each for key, each in self.arrays.items() if key.startswith("latent[")}
+
+    def applied_to(self, learner: Any) -> Any:
+        """The learner with this fit's parameters."""
+        declared, values = parameters(type(learner)), self.family("given") | self.parameters
+        return attrs.evolve(learner, **{name: declared[name].read(v) for name, v in values.items()})
 
     @property
     def on_bound(self) -> list[str]:
@@ -160,11 +159,12 @@ class Fits(Delivered):
 
     def describe(self) -> dict[str, Any]:
         """All but the scores, as the store keeps it. `stored.restore` reads it."""
-        plain = attrs.asdict(self, filter=attrs.filters.exclude("fits", "delivery"))
+        plain = attrs.asdict(self, recurse=False, filter=attrs.filters.exclude("delivery"))
         numbers = {learner: number for number, learner in enumerate(self.learners)}
         return plain | {
             "kind": self.kind,
             "format": 2,
+            "setting": attrs.asdict(self.setting),
             "learners": list(map(attrs.asdict, self.learners)),
             "fits": [[f.subject, numbers[f.learner], f.key, f.status, f.reason] for f in self.fits],
         }

@@ -1,6 +1,6 @@
 """Fits as work for the pipeline."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,11 +12,13 @@ from ctaskfw.contracts.errors import UsageError
 from ctaskfw.engine.scores import Found
 from ctaskfw.engine.work import Work
 from ctaskfw.fitting.fits import Fit, Fits, Name
-from ctaskfw.fitting.search import Free
+from ctaskfw.fitting.methods.free import Free
 from ctaskfw.pipeline import Options, Pipeline, pipeline
 from ctaskfw.provenance.digests import digest
+from ctaskfw.provenance.origins import Origin
 from ctaskfw.registry.discovery import Registry
-from ctaskfw.registry.manifests import portable
+from ctaskfw.registry.label import Label
+from ctaskfw.registry.manifests import HEAD, portable, table_of
 from ctaskfw.registry.resolve import Resolved, distinct, resolve
 from ctaskfw.reporting.outputs import MANIFEST
 from ctaskfw.results import tidy
@@ -35,22 +37,28 @@ def fitted_learners(wanted: Any, registry: Registry) -> list[Resolved]:
     return found
 
 
+def with_chance(learners: list[Resolved], registry: Registry) -> list[Resolved]:
+    has_it = any(learner.label.name == "chance" for learner in learners)
+    return learners if has_it else learners + fitted_learners("chance", registry)
+
+
 @attrs.frozen(eq=False)
 class Request:
     """One learner to fit to one subject. `how` has all else that the fit depends on, apart from
-    the data, whose digest is `data`."""
+    the data, whose digest is `data`. `origin` is that of any task."""
 
     subject: Name
     learner: Resolved
     how: Any
     data: str
     compute: Callable[[], Found]
+    origin: Origin
 
     def work(self) -> Work:
         label = self.learner.label
         name = digest([self.subject, self.learner.name, label.free, self.how])
         given = {f"the learner {label.name}": self.learner.content, "the data": self.data}
-        return Work.single(name, given, self.compute, self.learner.origin)
+        return Work.single(name, given, self.compute, self.learner.origin | self.origin)
 
 
 @attrs.define
@@ -76,27 +84,36 @@ class Fitter:
             for each, end in zip(requests, ends, strict=True)
         ]
 
-    def deliver(self, fits: F, arguments: Mapping[str, Any]) -> F:
-        """`arguments` are for the manifest."""
+    def deliver(
+        self, fits: F, command: str, arguments: Mapping[str, Any], learners: Sequence[Resolved] = ()
+    ) -> F:
+        """The rest is for the manifest, whose `learners` are by default all that were fitted."""
+        labels = [each.label for each in learners] or fits.learners
+        setting = {"seed": fits.setting.seed, "plugins": list(map(Path, fits.setting.plugins))}
+        record = {"command": command, **arguments, **setting, "learners": labels}
 
         def files(folder: Path) -> dict[str, Iterable[bytes]]:
             tables = {name: tidy.as_csv(rows) for name, rows in fits.files().items()}
-            return {**tables, MANIFEST: [_manifest(fits, arguments, folder).encode()]}
+            return {**tables, MANIFEST: [_manifest(record, fits, folder).encode()]}
 
         return self.line.deliver(fits, sum(fit.key in self._reused for fit in fits.done), files)
 
 
 @contextmanager
-def fitter(options: Options) -> Iterator[Fitter]:
-    with pipeline(options, ["fits.csv", "comparison.csv"]) as line:
+def fitter(options: Options, tables: Sequence[str] = ()) -> Iterator[Fitter]:
+    with pipeline(options, ["fits.csv", "comparison.csv", *tables]) as line:
         yield Fitter(line)
 
 
-def _manifest(fits: Fits, arguments: Mapping[str, Any], folder: Path) -> str:
+def _manifest(record: Mapping[str, Any], fits: Fits, folder: Path) -> str:
     import tomli_w
 
-    record = {key: value for key, value in arguments.items() if value is not None}
-    record["seed"] = fits.setting.seed
-    record["plugins"] = [portable(file, folder) for file in fits.setting.plugins]
-    record["learners"] = [{"name": label.source, **dict(label.values)} for label in fits.learners]
-    return tomli_w.dumps({"fit": record, "versions": fits.setting.versions})
+    def plain(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(plain, value))
+        if isinstance(value, Path):
+            return portable(value, folder)
+        return table_of(value, folder) if isinstance(value, Label) else value
+
+    table = {key: plain(value) for key, value in record.items() if value is not None}
+    return HEAD + tomli_w.dumps({"fit": table, "versions": fits.setting.versions})

@@ -8,11 +8,12 @@ import attrs
 from ctaskfw.engine.scores import Scores
 from ctaskfw.engine.store import Store
 from ctaskfw.fitting.fits import Fit, Fits
-from ctaskfw.fitting.kinds import CurveFits, Recovery, SubjectFits
+from ctaskfw.fitting.kinds import CurveFits, GroupFits, Recovery, SubjectFits
+from ctaskfw.fitting.trialtable import Observed
 from ctaskfw.registry.label import Label
 from ctaskfw.results.setting import Setting
 
-_KINDS = {kind.kind: kind for kind in (SubjectFits, Recovery, CurveFits)}
+_KINDS = {kind.kind: kind for kind in (SubjectFits, GroupFits, Recovery, CurveFits)}
 
 
 def restore(described: Any, store: Store) -> Fits:
@@ -38,6 +39,9 @@ def restore(described: Any, store: Store) -> Fits:
     ]
     kind = _KINDS[described["kind"]]
     fields: Any = {name: described[name] for name in attrs.fields_dict(kind) if name in described}
+    if "people" in fields:
+        fields["people"] = [Observed(**each) for each in fields["people"]]
+        fields["recovery"] = fields["recovery"] and restore(fields["recovery"], store)
     return kind(**fields | {"setting": setting, "fits": fits})
 
 

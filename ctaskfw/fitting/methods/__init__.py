@@ -1,0 +1,1 @@
+"""The ways in which parameters are estimated. Workers run these."""

@@ -1,0 +1,166 @@
+"""Finding minima in the unit cube. Many searches go side by side, since likelihoods are cheapest
+in batches."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ctaskfw.contracts.parameters import Parameter
+from ctaskfw.contracts.trials import Array, Rng
+
+# The loss at each point, in the problem with each number. It is infinite where a learner diverges.
+Loss = Callable[[Array, Array], Array]
+STARTS = Parameter("starts", 8, int, 1, 1000)
+_SCREENED = 8  # For each start and dimension.
+_APART = 0.12
+_STEP = 1e-6
+_SETTLED = 1e-6  # A descent ends when it expects to gain less.
+_WORTHWHILE = 0.005
+_PATIENCE = 100  # A search goes on while it lags by less than this times what it expects to gain.
+_MOST_STEPS = 150
+_MOST_ROUNDS = 6
+
+
+def minimise(
+    loss: Loss, problems: int, size: int, starts: int, rng: Rng, rough: bool = False
+) -> tuple[Array, ...]:
+    """For each problem: the best point found, its loss, and whether the search converged.
+
+    It screens a Latin hypercube, and descends from the best points. Unless a `rough` answer will
+    do, it then looks all round the best result, and descends again while that finds a better one.
+    """
+    numbers = np.arange(problems)
+    if not size:
+        return np.empty((problems, 0)), loss(np.empty((problems, 0)), numbers), numbers >= 0
+    sample = latin_hypercube(_SCREENED * starts * size, size, rng)
+    points = np.array([sample] * problems)
+    best, least = _descend_from_best(loss, points, numbers, starts)
+    going = numbers[np.isfinite(least)]
+    for _ in range(0 if rough else _MOST_ROUNDS):
+        if not len(going):
+            break
+        points = _around(best[going], starts, rng)
+        found, lower = _descend_from_best(loss, points, going, -(-starts // 4), least[going])
+        gained = lower < least[going] - _WORTHWHILE
+        better = lower < least[going]
+        best[going[better]], least[going[better]] = found[better], lower[better]
+        going = going[gained]
+    return best, least, ~np.isin(numbers, going) & np.isfinite(least)
+
+
+def latin_hypercube(count: int, size: int, rng: Rng) -> Array:
+    """scipy.stats takes longer to load than hundreds of fits take."""
+    strata = rng.permuted(np.tile(np.arange(count), (size, 1)), axis=1).T
+    return np.asarray((strata + rng.random(strata.shape)) / count)
+
+
+def _around(centres: Array, starts: int, rng: Rng) -> Array:
+    """Problems × points: a scan along each parameter, and clouds of several sizes."""
+    size = centres.shape[1]
+    # Off the lower bounds, since at a gain of 0, say, no other parameter matters.
+    inside = centres.clip(0.01, 1)[:, None]
+    axes = np.eye(size, dtype=bool).repeat(11, axis=0)
+    scans = np.where(axes, np.tile(np.linspace(0, 1, 11), size)[:, None], inside)
+    count = 2 * starts * size
+    offsets = rng.normal(size=(count, size)) * np.geomspace(0.003, 0.3, count)[:, None]
+    return np.concatenate([scans, (centres[:, None] + offsets).clip(0, 1)], axis=1)
+
+
+def _descend_from_best(
+    loss: Loss, points: Array, problems: Array, starts: int, to_beat: Array | None = None
+) -> tuple[Array, Array]:
+    """`points` is problems × points × dimensions. Returns each problem's best end and its loss."""
+    count, size = points.shape[1:]
+    losses = loss(points.reshape(-1, size), problems.repeat(count)).reshape(-1, count)
+    chosen = np.concatenate(
+        [own[spread(own, f, starts)] for own, f in zip(points, losses, strict=True)]
+    )
+    ends, lowest = descend(loss, chosen, problems.repeat(starts), starts, to_beat)
+    winners = lowest.reshape(-1, starts).argmin(axis=1) + starts * np.arange(len(problems))
+    return ends[winners], lowest[winners]
+
+
+def spread(points: Array, losses: Array, count: int) -> list[int]:
+    """The best points, kept apart so that they find different minima."""
+    chosen, left = [], losses.copy()
+    for _ in range(count):
+        chosen.append(int(left.argmin() if np.isfinite(left.min()) else losses.argmin()))
+        left[abs(points - points[chosen[-1]]).max(axis=1) < _APART] = np.inf
+    return chosen
+
+
+def descend(
+    loss: Loss, points: Array, problems: Array, rivals: int, to_beat: Array | None
+) -> tuple[Array, Array]:
+    """BFGS within the cube, each search with a limit on its step that adapts.
+
+    Searches come in groups of `rivals`. One is given up once it is plainly losing.
+    """
+    count, size = points.shape
+    points, identity = points.copy(), np.eye(size)
+    losses, slopes = _with_slopes(loss, points, problems)
+    curvatures = identity * np.maximum(np.linalg.norm(slopes, axis=1), 0.1)[:, None, None] * 3
+    reaches, going = np.full(count, 0.1), np.flatnonzero(np.isfinite(losses))
+    for number in range(_MOST_STEPS):
+        x, g, h = points[going], slopes[going], curvatures[going]
+        free = ~(((x < _STEP) & (g > 0)) | ((x > 1 - _STEP) & (g < 0)))
+        held = np.where(free[:, :, None] & free[:, None], h, 0) + identity * (~free + 1e-9)[:, None]
+        steps = -np.linalg.solve(held, (g * free)[..., None])[..., 0]
+        hope = -(steps * g).sum(axis=1) / 2
+        leaders = losses.reshape(-1, rivals).min(axis=1)
+        leaders = leaders if to_beat is None else np.minimum(leaders, to_beat)
+        behind = losses[going] - leaders[going // rivals]
+        alive = (hope > _SETTLED) & (reaches[going] > _STEP)
+        alive &= (number < 2 * size + 2) | (behind < _PATIENCE * hope) | (behind <= 0)
+        going, x, g, h, steps = (each[alive] for each in (going, x, g, h, steps))
+        if not len(going):
+            break
+        lengths = abs(steps).max(axis=1)
+        tried = (x + steps * np.minimum(1, reaches[going] / lengths)[:, None]).clip(0, 1)
+        found, new = _with_slopes(loss, tried, problems[going])
+        curvatures[going] = _updated(
+            h, tried - x, np.where(np.isfinite(found)[:, None], new - g, 0)
+        )
+        better, moved = found < losses[going], np.minimum(lengths, reaches[going])
+        reaches[going] = np.where(better, np.maximum(reaches[going], 2 * moved), moved / 3)
+        accepted = going[better]
+        points[accepted], losses[accepted], slopes[accepted] = (
+            tried[better],
+            found[better],
+            new[better],
+        )
+    return points, losses
+
+
+def _with_slopes(loss: Loss, points: Array, problems: Array) -> tuple[Array, Array]:
+    size = points.shape[1]
+    steps = np.where(points > 0.5, -_STEP, _STEP)
+    near = points[:, None] + np.eye(size + 1, size, -1) * steps[:, None]
+    losses = loss(near.reshape(-1, size), problems.repeat(size + 1)).reshape(-1, size + 1)
+    slopes = (losses[:, 1:] - losses[:, :1]) / steps
+    return losses[:, 0], np.where(np.isfinite(slopes), slopes, 0)
+
+
+def _updated(curvatures: Array, steps: Array, changes: Array) -> Array:
+    """The BFGS update, with Powell's damping to keep the curvature positive."""
+    expected = (curvatures @ steps[..., None])[..., 0]
+    along, found = (steps * expected).sum(axis=1) + 1e-300, (steps * changes).sum(axis=1)
+    share = np.where(found < 0.2 * along, 0.8 * along / (along - found + 1e-300), 1)[:, None]
+    changes = share * changes + (1 - share) * expected
+    found = (steps * changes).sum(axis=1) + 1e-300
+    gained = changes[:, :, None] * changes[:, None] / found[:, None, None]
+    updated = curvatures + gained - expected[:, :, None] * expected[:, None] / along[:, None, None]
+    return np.where(np.isfinite(updated).all(axis=(1, 2), keepdims=True), updated, curvatures)
+
+
+def hessian(loss: Callable[[Array], Array], point: Array, steps: Array) -> Array:
+    """Second derivatives, by central differences."""
+    size, moves = len(point), np.diag(steps)
+    signs = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
+    corners = (
+        point
+        + signs[:, 0, None, None, None] * moves[:, None]
+        + signs[:, 1, None, None, None] * moves
+    )
+    losses = loss(corners.reshape(-1, size)).reshape(4, size, size)
+    return np.asarray(np.tensordot([1, -1, -1, 1], losses, 1) / (4 * np.outer(steps, steps)))

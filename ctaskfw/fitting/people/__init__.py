@@ -1,0 +1,1 @@
+"""People's trials, from files or data frames as laboratories keep them."""
