@@ -1,31 +1,51 @@
 """Running the checks, with or without pytest."""
 
-import inspect
+import tempfile
 import textwrap
-import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
 import attrs
 import hypothesis
+from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import Flaky, Unsatisfiable
 
-from ctaskfw.contracts.errors import Diverged, Skip, UsageError, explain, unknown
-from ctaskfw.contracts.parameters import parameters, rates
+from ctaskfw.contracts.abilities import declared, declared_names
+from ctaskfw.contracts.errors import Diverged, Skip, UsageError, explain, own_frame, unknown
 from ctaskfw.registry.discovery import Files, Kind, Registry
 from ctaskfw.registry.resolve import Resolved, resolve, resolve_any
-from ctaskfw.simulation.prediction import NotFinite
-from ctaskfw.testing import evaluators, invariants, learners, tasks
+from ctaskfw.simulation.compiled.calling import interpreting
+from ctaskfw.testing import (
+    diagnosis,
+    evaluators,
+    generators,
+    influence,
+    invariants,
+    learners,
+    learning,
+    onetrial,
+    optional,
+    tasks,
+    worlds,
+)
+from ctaskfw.testing.cases import Case
 from ctaskfw.testing.rules import Broken, CheckFailed, Rule
 
-_RULES = {
-    "task": tasks.RULES,
-    "learner": learners.RULES + invariants.RULES,
+RULES = {
+    "task": tasks.RULES[:1] + worlds.RULES[:4] + tasks.RULES[1:] + worlds.RULES[4:],
+    "learner": learners.RULES + onetrial.RULES + learning.RULES + optional.RULES + invariants.RULES,
     "evaluator": evaluators.RULES,
 }
+_BEHAVIOURS = {
+    "task": tasks.behaviour,
+    "learner": influence.of_learner,
+    "evaluator": evaluators.behaviour,
+}
 _PHASES = hypothesis.Phase.generate, hypothesis.Phase.shrink
+_ABOUT_CHANCE = "same-seed", "global-random", "fresh-start", "predict-learns-nothing", "keeps-state"
+_MOST_SHRINKS = 150
 
 
 @attrs.frozen
@@ -59,53 +79,41 @@ class Check:
         return outcome
 
     def outcome(self) -> Outcome:
-        if reason := getattr(self.subject.plugin, "inapplicable", {}).get(self.rule.name):
+        excuses, name = declared(self.subject.plugin, "inapplicable", {}), self.rule.name
+        family = "learns" if name.startswith("learns-") else name
+        if reason := excuses.get(name) or excuses.get(family):
             return Outcome(self, "skipped", reason)
         search = _Search(self.rule)
         search.run(self.subject.plugin)
         if search.failure:
-            _, error = search.failure
-            tested = isinstance(error, Broken) or (
-                self.rule.name == "keeps-inputs" and "read-only" in str(error)
+            example, error = search.failure
+            is_tested = isinstance(error, Broken) and not isinstance(
+                error.__cause__, ArithmeticError
             )
-            return Outcome(
-                self,
-                "failed",
-                self._report(*search.failure),
-                "" if tested else type(error).__name__,
-            )
+            kind = type(error.__cause__ if isinstance(error, Broken) else error).__name__
+            return Outcome(self, "failed", self._report(example, error), "" if is_tested else kind)
         if search.passed:
             return Outcome(self, "passed")
         if isinstance(search.stop, Skip):
             return Outcome(self, "skipped", str(search.stop))
         seen = search.stop or Broken("no valid parameters could be drawn from the declared ranges")
-        return Outcome(self, "failed", self._report("every example", seen))
+        return Outcome(self, "failed", self._report(getattr(seen, "example", "every one"), seen))
 
     def _report(self, example: object, error: BaseException) -> str:
-        seen = str(error) if isinstance(error, Broken) else explain(error)
-        methods = inspect.getmembers(type(self.subject.plugin), inspect.isfunction)
-        sources = {method.__code__.co_filename for _, method in methods}
-        own = [
-            f for f in traceback.extract_tb(error.__traceback__) if f.filename in sources and f.line
-        ]
-        where = (
-            [f"Raised at: {own[-1].filename}, line {own[-1].lineno}: {own[-1].line}"] if own else []
-        )
-        cause = self.rule.cause
-        if own and self.rule.name != "keeps-inputs":
+        seen, cause = explain(error), self.rule.cause
+        if isinstance(error, Broken):
+            seen, cause = str(error), error.cause or cause
+        elif "read-only" in seen:
+            cause = "The arrays that it is given are read-only: work on a copy."
+        elif own_frame(error) and not isinstance(error, Diverged):
+            cause = f"The plugin's own code raised the error. {cause}"
+        elif "latents" in seen:
             cause = (
-                "The arrays that it is given are read-only: work on a copy."
-                if "read-only" in seen
-                else "The plugin's own code raised the error, before the rule could be tested."
+                "update returns the state, or `latents` does not name each value that it returns."
             )
-        lines = [
-            f"Rule: {self.rule.rule}",
-            f"Seen: {seen}",
-            *where,
-            f"Likely cause: {cause}",
-            "Counter-example:",
-        ]
-        return "\n".join([*lines, textwrap.indent(str(example), "  ")])
+        lines = f"Rule: {self.rule.rule}", f"Seen: {seen}", f"Likely cause: {cause}"
+        shown = textwrap.indent(str(getattr(error, "example", None) or example), "  ")
+        return "\n".join([*lines, "Counter-example:", shown])
 
 
 @attrs.define
@@ -114,11 +122,12 @@ class _Search:
 
     rule: Rule
     passed: int = 0
+    shrinks: int = 0
     stop: Exception | None = None
     failure: tuple[object, BaseException] | None = None
 
     def run(self, plugin: Any) -> None:
-        @hypothesis.settings(
+        settings = hypothesis.settings(
             max_examples=self.rule.count,
             deadline=None,
             database=None,
@@ -127,58 +136,94 @@ class _Search:
             suppress_health_check=list(hypothesis.HealthCheck),
             verbosity=hypothesis.Verbosity.quiet,
         )
-        @hypothesis.seed(0)
-        @hypothesis.given(self.rule.examples(plugin))
+
         def search(example: Any) -> None:
-            self._try(example)
+            self._try(example, plugin)
 
         try:
-            with warnings.catch_warnings(action="ignore"), suppress(Unsatisfiable, Flaky):
-                search()
+            with _quietly(), interpreting(), suppress(Unsatisfiable, Flaky, _Enough):
+                if self.rule.count == 1:  # It makes its own examples, and is too slow to repeat.
+                    settings = hypothesis.settings(settings, phases=_PHASES[:1])
+                settings(hypothesis.seed(0)(hypothesis.given(self.rule.examples(plugin))(search)))()
         except Exception as error:
             self.failure = self.failure or (f"{plugin!r}, while an example was being made", error)
 
-    def _try(self, example: Any) -> None:
+    def _try(self, example: Any, plugin: Any) -> None:
+        self.shrinks += bool(self.failure)
+        if self.shrinks > (_MOST_SHRINKS if self.rule.count > 1 else 0):
+            raise _Enough
+        position = generators.torch_position()
         try:
-            self.rule.test(example)
-        except (Skip, Diverged) as stop:
-            # Saying so is the right way to stop. NaN that the core had to find may be a fault:
-            # it is one unless a learning rate was drawn above its default.
-            if isinstance(stop, NotFinite) and not _from_large_rates(example):
-                self.failure = example, stop
-                raise
+            self._test(example, plugin)
+        except (Skip, Diverged) as stop:  # Saying so is the right way to stop.
             self.stop = stop
             return
         except hypothesis.errors.HypothesisException:
             raise
         except Exception as error:
+            drew = self.rule.name in _ABOUT_CHANCE and generators.torch_position() != position
+            if drew and isinstance(error, Broken) and "changed" not in str(error):
+                error.cause = generators.TORCH
             self.failure = example, error
             raise
         self.passed += 1
 
+    def _test(self, example: Any, plugin: Any) -> None:
+        try:
+            self.rule.test(example)
+        except diagnosis.ARITHMETIC as error:
+            case = getattr(error, "example", None) or example
+            if not isinstance(case, Case):
+                if not isinstance(error, Diverged):
+                    raise
+                raise Broken("its probabilities are not finite", example=case) from error
+            if diagnosis.is_runaway(case):
+                raise Diverged("a high learning rate runs away") from error
+            broken = diagnosis.explained(lambda: self._again(example, case), case.learner)
+            broken.example = case
+            raise broken from error
 
-def _from_large_rates(example: Any) -> bool:
-    learner = getattr(example, "learner", None)
-    return learner is not None and any(
-        (getattr(learner, name) or 0) > (parameters(type(learner))[name].default or 0)
-        for name in rates(type(learner))
-    )
+    def _again(self, example: Any, case: Case) -> None:
+        if case is example:
+            self.rule.test(example)
+        else:
+            case.result()
+
+
+class _Enough(BaseException):
+    """Ends the search, with the smallest counter-example so far."""
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """With no warnings, and no folder of Hypothesis's left behind."""
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        set_hypothesis_home_dir(folder)
+        try:
+            yield
+        finally:
+            set_hypothesis_home_dir(None)
 
 
 def _checks(kind: Kind, subject: Resolved) -> list[Check]:
-    if kind not in _RULES:
+    if kind not in RULES:
         raise UsageError(
             f"{subject.label} is a study. Its checks are its claims: use `ctaskfw reproduce`."
         )
-    rules, declared = _RULES[kind], getattr(subject.plugin, "invariants", ())
-    declared = [declared] if isinstance(declared, str) else declared
-    for name in declared:
+    plugin = subject.plugin
+    rules = RULES[kind] + influence.rules(plugin, _BEHAVIOURS[kind])
+    asked = declared_names(plugin, "invariants")
+    for name in asked:
         if name not in (optional := [rule.name for rule in rules if rule.invariant]):
             raise UsageError(f"{subject.label}: {unknown('invariant', name, optional)}")
-    for name in getattr(subject.plugin, "inapplicable", {}):
+    for name in declared(plugin, "inapplicable", {}):
         if name not in (names := [rule.name for rule in rules]):
             raise UsageError(f"{subject.label}: {unknown('check', name, names)}")
-    return [Check(subject, rule) for rule in rules if not rule.invariant or rule.name in declared]
+    return [
+        Check(subject, rule)
+        for rule in rules
+        if (rule.name in asked if rule.invariant else rule.applies(plugin))
+    ]
 
 
 def checks_for(*wanted: Any, plugins: Files = ()) -> list[Check]:
@@ -186,7 +231,7 @@ def checks_for(*wanted: Any, plugins: Files = ()) -> list[Check]:
     return [each for pair in resolve_any(wanted, Registry(plugins)) for each in _checks(*pair)]
 
 
-def _in_turn(checks: Iterable[Check]) -> Iterator[Outcome]:
+def in_turn(checks: Iterable[Check]) -> Iterator[Outcome]:
     """One fault often breaks several rules, so a plugin's later failures point to its first."""
     first: dict[Resolved, Outcome] = {}
     for each in checks:
@@ -205,12 +250,12 @@ def _in_turn(checks: Iterable[Check]) -> Iterator[Outcome]:
 
 def check(*wanted: Any, plugins: Files = ()) -> Iterator[Outcome]:
     """Run every check of the plugins, one by one. A failure is an outcome, and is not raised."""
-    return _in_turn(checks_for(*wanted, plugins=plugins))
+    return in_turn(checks_for(*wanted, plugins=plugins))
 
 
 def _require(kind: Kind, plugin: Any) -> list[Outcome]:
     chosen = resolve(kind, plugin, Registry())
-    outcomes = list(_in_turn(each for subject in chosen for each in _checks(kind, subject)))
+    outcomes = list(in_turn(each for subject in chosen for each in _checks(kind, subject)))
     if failed := [str(outcome) for outcome in outcomes if outcome.status == "failed"]:
         raise CheckFailed("\n".join(failed))
     return outcomes

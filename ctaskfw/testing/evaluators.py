@@ -1,18 +1,25 @@
 """The checks of an evaluator."""
 
+from contextlib import suppress
+from difflib import get_close_matches
 from functools import cache, partial
 from typing import Any
 
 import attrs
+import numpy as np
 from hypothesis import strategies as st
 
+from ctaskfw.contracts.abilities import declared_names
+from ctaskfw.contracts.errors import Skip
 from ctaskfw.matrix.job import evaluate
 from ctaskfw.registry.discovery import Registry
+from ctaskfw.simulation.compiled.calling import interpreting
 from ctaskfw.simulation.plan import Planner
 from ctaskfw.simulation.randomness import Streams
 from ctaskfw.simulation.runs import History, simulate
 from ctaskfw.testing import strategies
-from ctaskfw.testing.rules import Rule, global_seed, on_worker, require, rule_maker, snapshot
+from ctaskfw.testing.generators import global_seed, require_own_seeds
+from ctaskfw.testing.rules import Rule, on_worker, require, rule_maker, snapshot
 from ctaskfw.testing.strategies import FactorialTask
 
 RULES: list[Rule] = []
@@ -20,6 +27,7 @@ RULES: list[Rule] = []
 _LEARNERS = {
     "lookup": {},
     "chance": {},
+    "rescorla-wagner": {},
     "mlp": {"hidden": 3, "epochs": 2},
     "rbm": {"hidden": 3, "epochs": 2},
 }
@@ -38,7 +46,7 @@ class Case:
     run: int
 
     def history(self) -> History:
-        return simulate(self.learner, [Planner(self.task).plan(Streams(0, self.run))])[0]
+        return simulate(self.learner, Planner(self.task).plan(Streams(0, self.run)))
 
     def scores(self, history: History | None = None) -> list[dict[str, Any]]:
         return [evaluate(self.evaluator, record) for record in history or self.history()]
@@ -55,6 +63,7 @@ def cases(draw: st.DrawFn, evaluator: Any) -> Case:
         holdout=draw(strategies.holdouts(task, 2)),
         phases=draw(st.integers(1, 2)),
         transfer=draw(st.booleans()),
+        feedback=draw(st.sampled_from([None, None, "reward"])),
     )
     learner = _learner(draw(st.sampled_from(list(_LEARNERS))))
     return Case(
@@ -73,8 +82,8 @@ def numbers(case: Case) -> None:
     """evaluate returns finite numbers by name; those declared as proportions lie in 0 to 1."""
     for scores in case.scores():
         for name, value in scores.items():
-            if name.partition("[")[0] in getattr(case.evaluator, "proportions", ()):
-                require(-1e-9 <= value <= 1 + 1e-9, f"'{name}' is {value}")
+            if name.partition("[")[0] in declared_names(case.evaluator, "proportions"):
+                require(np.all((value >= -1e-9) & (value <= 1 + 1e-9)), f"'{name}' is {value}")
 
 
 @rule("It draws from somewhere other than record.rng(), or keeps something from an earlier run.")
@@ -96,9 +105,62 @@ def keeps_record(case: Case) -> None:
     require(snapshot(history) == before, "the record has changed")
 
 
+@rule("A seed is written into the code, so all runs share their luck. Use record.rng().", count=8)
+def seed_matters(case: Case) -> None:
+    """What is random varies with the run."""
+    require_own_seeds(case.evaluator, lambda run: attrs.evolve(case, run=run).scores())
+
+
+def behaviour(evaluator: Any, situation: int) -> list[dict[str, Any]]:
+    """On longer runs, from poor to nearly perfect."""
+    rng, responses = np.random.default_rng(situation), 2 + situation % 2
+    answers = tuple(
+        rng.permutation(6) % responses if situation % 3 else np.arange(6) // 2 % responses
+    )
+    task = FactorialTask(
+        levels=(3, 2),
+        answers=answers,
+        phases=1 + situation // 3 % 2,
+        repetitions=(3, 12, 40)[situation // 2 % 3],
+        holdout=("a0b0",) * (situation % 4 > 0),
+    )
+    learner = _learner(list(_LEARNERS)[situation % len(_LEARNERS)])
+    return Case(evaluator, task, learner, situation).scores()
+
+
+@rule(
+    "A metric compares something with itself or is a constant, or `proportions` misspells a name.",
+    st.just,
+    count=1,
+)
+def informative(evaluator: Any) -> None:
+    """Its numbers vary with the task and the learner, and its proportions are among them."""
+    found: dict[str, set[bytes]] = {}
+    for situation in range(30):
+        with suppress(Skip):
+            for name, value in (
+                pair for scores in behaviour(evaluator, situation) for pair in scores.items()
+            ):
+                found.setdefault(name.partition("[")[0], set()).add(np.asarray(value).tobytes())
+    if not found:
+        raise Skip("it gives no number on these tasks")
+    for name, values in found.items():
+        require(len(values) > 1, f"'{name}' is the same on every task, for every learner")
+    for name in declared_names(evaluator, "proportions"):
+        require(
+            name in found or not get_close_matches(name, found, cutoff=0.8),
+            f"no metric is called '{name}'",
+        )
+
+
+def _interpreted(case: Case) -> list[dict[str, Any]]:
+    with interpreting():
+        return case.scores()
+
+
 @rule("It holds something that cannot be pickled, or depends on this process's history.", count=6)
 def reaches_a_worker(case: Case) -> None:
     """Another process gives the same numbers."""
     here = case.scores()
-    there = on_worker(partial(Case.scores, case), case.evaluator)
+    there = on_worker(partial(_interpreted, case), case.evaluator)
     require(snapshot(here) == snapshot(there), "the numbers differ on a worker")

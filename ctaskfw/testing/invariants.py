@@ -10,7 +10,8 @@ from hypothesis import assume
 
 from ctaskfw.contracts.parameters import parameters, rates
 from ctaskfw.contracts.trials import Array
-from ctaskfw.testing.learners import ROUNDING, Case, cases
+from ctaskfw.simulation.compiled.states import fresh
+from ctaskfw.testing.cases import ROUNDING, Case, cases
 from ctaskfw.testing.rules import Broken, Rule, leaves, require, require_close, rule_maker
 
 RULES: list[Rule] = []
@@ -27,8 +28,8 @@ def chunks(case: Case) -> None:
     """Two chunks of trials give the same as one run through them all."""
     for cut in {1, len(case.trials) // 2, len(case.trials) - 1}:
         rng = case.rng()
-        state = case.learner.learn(case.start(), case.trials[:cut], rng)
-        state = case.learner.learn(state, case.trials[cut:], rng)
+        state = case.after(case.start(), case.trials[:cut], rng)
+        state = case.after(state, case.trials[cut:], rng)
         require_close(
             case.result(), case.output(state), f"whole, and cut after trial {cut}", ROUNDING
         )
@@ -38,7 +39,7 @@ def chunks(case: Case) -> None:
 def rate_0(case: Case) -> None:
     """With every learning rate at 0, learning changes no prediction."""
     names = rates(type(case.learner))
-    require(names, "it has no parameter named rate, lr or eta, or ending in _rate")
+    require(names, "no parameter is declared with learning_rate=True, or named like one")
     still = attrs.evolve(case, learner=attrs.evolve(case.learner, **dict.fromkeys(names, 0.0)))
     require_close(still.output(still.start()), still.result(), "before and after learning", 1e-9)
 
@@ -63,9 +64,7 @@ def relabel_responses(case: Case) -> None:
     assume(case.trials.space.n_responses)
     responses = np.arange(case.trials.space.n_responses)
     for names in np.roll(responses, 1), responses[::-1]:
-        other = attrs.evolve(
-            case, trials=attrs.evolve(case.trials, responses=names[case.trials.responses])
-        )
+        other = case.with_answers(names[case.trials.responses])
         require_close(
             case.result(), other.result()[:, names], f"with the responses renamed {names}", ROUNDING
         )
@@ -82,13 +81,14 @@ def gradient(case: Case) -> None:
     learner, trial = attrs.evolve(case.learner, **once), case.trials[-1:]
     rate = next((getattr(learner, name) for name in rates(type(learner))), 1.0)
     assume(rate is not None)
+    case = attrs.evolve(case, learner=learner)
     # Earlier trials move it off its start, where wrong terms may all be zero.
     before = (
-        learner.learn(case.start(), case.trials[:-1], case.rng())
+        case.after(case.start(), case.trials[:-1], case.rng())
         if len(case.trials) > 1
         else case.start()
     )
-    after = learner.learn(deepcopy(before), trial, case.rng())
+    after = case.after(fresh(before), trial, case.rng())
     precise, pairs = _in_float64(before), zip(_weights(before), _weights(after), strict=True)
     require(_weights(precise), "its state has no arrays of floats")
     for number, (weights, (old, new)) in enumerate(zip(_weights(precise), pairs, strict=True), 1):

@@ -1,116 +1,75 @@
-"""The checks of a learner."""
+"""The checks that every learner gets: sound numbers, and nothing carried between runs."""
 
+import pickle
 from copy import deepcopy
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import attrs
-import cloudpickle
 import numpy as np
 from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import feedback_of
-from ctaskfw.contracts.errors import Skip
-from ctaskfw.contracts.trials import Array, Rng, Trials
-from ctaskfw.simulation import prediction
-from ctaskfw.simulation.plan import Planner
-from ctaskfw.simulation.randomness import Streams
-from ctaskfw.simulation.runs import returned, simulate
-from ctaskfw.testing import strategies
-from ctaskfw.testing.rules import (
-    Rule,
-    global_seed,
-    on_worker,
-    require,
-    require_close,
-    rule_maker,
-    snapshot,
-)
-from ctaskfw.testing.strategies import FactorialTask
+from ctaskfw.contracts.trials import Array
+from ctaskfw.engine.pickling import dumps
+from ctaskfw.simulation.compiled.calling import interpreting
+from ctaskfw.testing import problems, strategies
+from ctaskfw.testing.cases import ROUNDING, Case, cases, writes_whole_phases
+from ctaskfw.testing.generators import global_seed, require_own_seeds
+from ctaskfw.testing.rules import Rule, on_worker, require, require_close, rule_maker, snapshot
 
-ROUNDING = 1e-5
 RULES: list[Rule] = []
-
-
-@attrs.frozen(eq=False, slots=False)
-class Case:
-    """A learner, some trials and a seed. `inputs` are all the task's items, held-out ones too."""
-
-    learner: Any
-    task: FactorialTask
-    trials: Trials
-    seed: int
-
-    @cached_property
-    def inputs(self) -> Array:
-        return self.task.build(self.rng()).inputs
-
-    def rng(self, role: int = 0) -> Rng:
-        return np.random.default_rng([self.seed, role])
-
-    def start(self) -> Any:
-        return self.learner.init(self.trials.space, self.rng(1))
-
-    def learned(self) -> Any:
-        start = self.start()
-        return returned(start, self.learner.learn(start, self.trials, self.rng()))
-
-    def output(self, state: Any, inputs: Array | None = None) -> Array:
-        """Its predictions or, with unlabelled data, its reconstructions."""
-        inputs, space = self.inputs if inputs is None else inputs, self.trials.space
-        if space.n_responses:
-            return prediction.predict(self.learner, state, inputs, space)
-        return np.array(getattr(self.learner, "reconstruct", lambda *_: inputs)(state, inputs))
-
-    def result(self) -> Array:
-        return self.output(self.learned())
-
-    def __str__(self) -> str:
-        trials = self.trials
-        marks = (
-            [""] * len(trials)
-            if trials.right is None
-            else [" right" if each else " wrong" for each in trials.right]
-        )
-        lines = [
-            f"  {row.astype(int)}"
-            + (f" response {response}{mark}" if trials.space.n_responses else "")
-            for row, response, mark in zip(trials.inputs, trials.responses, marks, strict=True)
-        ]
-        held = f", held out {'+'.join(self.task.holdout)}" if self.task.holdout else ""
-        head = (
-            f"factors with {list(self.task.levels)} levels, "
-            f"{trials.space.n_responses} responses{held}, seed {self.seed}"
-        )
-        return "\n".join(
-            [repr(self.learner), head, f"trials ({trials.feedback} feedback):", *lines]
-        )
-
-
-@st.composite
-def cases(draw: st.DrawFn, learner: Any, min_trials: int = 1, max_trials: int = 24) -> Case:
-    task = draw(strategies.factorial_tasks())
-    task = attrs.evolve(task, holdout=draw(strategies.holdouts(task, 2)))
-    space, feedback = strategies.space_of(task), draw(st.sampled_from(feedback_of(learner)))
-    if feedback == "none":
-        space = attrs.evolve(space, n_responses=0)
-    trials = draw(strategies.trial_sequences(space, feedback, min_trials, max_trials))
-    return Case(draw(strategies.hyperparameters(learner)), task, trials, draw(strategies.seeds()))
-
-
 rule = rule_maker(RULES, cases)
 
 
+def _own_cases(learner: Any) -> st.SearchStrategy[Case]:
+    return cases(learner).map(lambda case: attrs.evolve(case, learner=learner))
+
+
 @rule(
-    "predict returns scores or labels, normalises the wrong axis, assumes two responses, "
+    "It returns scores or labels, normalises the wrong axis, assumes two responses, "
     "or divides by zero on an untrained item.",
+    lambda learner: _own_cases(learner) | cases(learner),
     count=60,
 )
 def probabilities(case: Case) -> None:
-    """predict gives a row of finite probabilities for each input, before and after learning."""
+    """It gives a row of finite probabilities for each input, before and after learning."""
     case.output(case.start())
     case.result()
     case.output(case.learned(), case.inputs[:1])
+
+
+@rule(
+    "It divides by the input's sum or length, or takes the first of no active inputs.",
+    _own_cases,
+    count=8,
+)
+def blank_input(case: Case) -> None:
+    """An input of zeros, such as no cue at all, gives probabilities too, tested or trained."""
+    blank = np.zeros((1, case.inputs.shape[1]))
+    case.output(case.start(), blank)
+    case.output(case.learned(), blank)
+    space = problems.quantities((0, 0), (1, 0), (0, 1))
+    trained = problems.taught(case.learner, space, (0, 1, 0), 2, case.trials.feedback)
+    with problems.showing(trained):
+        trained.result()
+
+
+def _at_the_ends(learner: Any) -> st.SearchStrategy[Case]:
+    space = problems.categories(2, 2, 2)
+    found = [
+        problems.taught(each, space, (0, 0, 0, 0, 1, 1, 1, 1), 12, feedback)
+        for each in strategies.range_ends(learner)
+        for feedback in feedback_of(learner)
+    ]
+    return st.sampled_from(found)
+
+
+@rule("A formula holds only inside the range.", _at_the_ends, count=200)
+def range_ends(case: Case) -> None:
+    """The ends of every parameter's range give probabilities."""
+    case.output(case.start())
+    case.result()
 
 
 @rule("Randomness that is not from the rng argument, or something kept from an earlier run.")
@@ -120,7 +79,7 @@ def same_seed(case: Case) -> None:
         require_close(case.result(), case.result(), "two runs differ")
 
 
-@rule("It calls np.random.* or random.* functions. Use the rng argument.")
+@rule("It calls np.random.* or random.* functions. Use the rng argument.", count=12)
 def global_random(case: Case) -> None:
     """Global random state is neither used nor changed."""
     with global_seed(1):
@@ -129,47 +88,60 @@ def global_random(case: Case) -> None:
         require_close(first, case.result(), "results follow the global seed")
 
 
-@rule("An in-place operation such as x -= mean or rng.shuffle(x). Work on a copy.")
+@rule(
+    "A seed is written into the code, so all runs share their luck and the error bars shrink. "
+    "Draw from the rng argument, or take the seed from it.",
+    count=6,
+)
+def seed_matters(case: Case) -> None:
+    """What is random varies with the seed."""
+    require_own_seeds(case.learner, lambda seed: attrs.evolve(case, seed=seed).result())
+
+
+@rule("An in-place operation such as x -= mean or rng.shuffle(x). Work on a copy.", count=12)
 def keeps_inputs(case: Case) -> None:
     """The trials and inputs that it is given are not altered."""
-    given: list[Any] = [
-        case.trials.space,
-        case.trials,
-        case.trials.inputs,
-        case.trials.targets,
-        case.inputs.copy(),
-    ]
+    trials = case.trials
+    given: list[Any] = [trials.space, trials, trials.inputs, trials.targets, case.inputs.copy()]
     before = snapshot(given)
     case.output(case.learned(), given[-1])
     require(snapshot(given) == before, "an array that was passed in has changed")
 
 
-@rule("learn updates the state in place, as in weights += change. Copy it first.")
+@rule(
+    "learn updates the state in place, as in weights += change. Copy it first.",
+    applies=writes_whole_phases,
+)
 def keeps_state(case: Case) -> None:
     """learn returns a new state, and leaves earlier ones as they were."""
     state = case.start()
     for _ in range(2):
         output, before = case.output(state), snapshot(state)
-        following = case.learner.learn(state, case.trials, case.rng())
+        following = case.after(state)
         require(snapshot(state) == before, "the state that was passed to learn has changed")
         require_close(output, case.output(state), "the earlier state now predicts otherwise")
         state = following
 
 
-@rule("predict updates the state, or draws random numbers. Return probabilities; the core samples.")
+@rule(
+    "predict updates the state, or draws random numbers. Return probabilities; the core samples.",
+    applies=writes_whole_phases,
+    count=15,
+)
 def predict_learns_nothing(case: Case) -> None:
     """predict changes nothing, and gives the same answer every time."""
     state = case.learned()
     before, first = snapshot(state), case.output(state)
     require(snapshot(state) == before, "predict changed the state")
     require_close(first, case.output(state), "two calls of predict differ")
-    untested = case.learner.learn(case.learned(), case.trials, case.rng())
-    tested = case.learner.learn(state, case.trials, case.rng())
+    untested, tested = case.after(case.learned()), case.after(state)
     require_close(case.output(untested), case.output(tested), "being tested changed later learning")
 
 
 @rule(
-    "predict normalises over the rows (a wrong axis, or a batch mean), or goes by a row's position."
+    "predict normalises over the rows (a wrong axis, or a batch mean), or goes by a row's "
+    "position.",
+    applies=writes_whole_phases,
 )
 def batch_independent(case: Case) -> None:
     """An item's prediction does not depend on the other items in its batch."""
@@ -185,27 +157,27 @@ def batch_independent(case: Case) -> None:
 
 @rule(
     "Something is kept on the class, in a module, in a default argument or on self. "
-    "Keep it in the state."
+    "Keep it in the state.",
+    count=15,
 )
 def fresh_start(case: Case) -> None:
     """A run owes nothing to an earlier one, or to one that goes on beside it."""
     parameters, first, state = snapshot(case.learner), case.result(), case.learned()
-    trials = case.trials
-    contrary = attrs.evolve(
-        trials[::-1], responses=(trials.responses + 1) % max(1, trials.space.n_responses)
-    )
-    attrs.evolve(case, trials=contrary, seed=case.seed + 1).result()
+    trials, start = case.trials, case.start()
+    responses = (trials.responses + 1) % max(1, trials.space.n_responses)
+    other = attrs.evolve(case, trials=trials[::-1], seed=case.seed + 1).with_answers(responses)
+    other.result()
     require_close(
         first, case.output(state), "after another run, a trained state predicts otherwise"
     )
+    require_close(first, case.output(case.after(start)), "a run differs if another interrupts it")
     require_close(first, case.result(), "the same run differs after another")
     require(snapshot(case.learner) == parameters, "the learner itself has changed")
 
 
 def _on_worker(case: Case, state: bytes) -> tuple[Array, Array]:
-    return case.result(), case.output(
-        case.learner.learn(cloudpickle.loads(state), case.trials, case.rng())
-    )
+    with interpreting():
+        return case.result(), case.output(case.after(pickle.loads(state)))
 
 
 @rule(
@@ -215,95 +187,9 @@ def _on_worker(case: Case, state: bytes) -> tuple[Array, Array]:
 )
 def reaches_a_worker(case: Case) -> None:
     """Its parameters and state survive the trip to another process."""
+    attrs.evolve(case, seed=case.seed + 1).result()  # The worker has not seen this run.
     state = case.learned()
-    here = case.result(), case.output(case.learner.learn(deepcopy(state), case.trials, case.rng()))
-    there = on_worker(partial(_on_worker, case, cloudpickle.dumps(state)), case.learner)
+    here = case.result(), case.output(case.after(deepcopy(state)))
+    there = on_worker(partial(_on_worker, case, dumps(state)), case.learner)
     for mine, theirs in zip(here, there, strict=True):
         require_close(mine, theirs, "here and on a worker", ROUNDING)
-
-
-@attrs.frozen
-class EasyProblem:
-    learner: Any
-    task: FactorialTask
-
-    def __str__(self) -> str:
-        return f"{self.learner!r}\n{self.task!r}"
-
-
-def _easy_problems(learner: Any) -> st.SearchStrategy[EasyProblem]:
-    """Both ways round, so that a fixed answer cannot pass."""
-    answers = st.sampled_from([(0, 0, 1, 1), (1, 1, 0, 0), (0, 1, 0, 1), (1, 0, 1, 0)])
-    return answers.map(
-        lambda each: EasyProblem(
-            learner, FactorialTask(levels=(2, 2), answers=each, repetitions=1000)
-        )
-    )
-
-
-@rule(
-    "The update has the wrong sign, is never returned, or its default rate is far too small.",
-    _easy_problems,
-    count=4,
-)
-def learns(problem: EasyProblem) -> None:
-    """With its own parameters it learns four items whose answer follows one factor."""
-    learner, planner = problem.learner, Planner(problem.task)
-    if "label" not in feedback_of(learner) and "reward" not in feedback_of(learner):
-        raise Skip("it takes no feedback")
-    plans = [planner.plan(Streams(0, run)) for run in range(3)]
-    if "label" not in feedback_of(learner):
-        plans = [_rewarded(plan) for plan in plans]
-    error = np.mean([history[-1].errors.mean() for history in simulate(learner, plans)])
-    require(error <= 0.1, f"its error is {error:.2f} after 1,000 passes")
-
-
-def _rewarded(plan: Any) -> Any:
-    (lesson,) = plan.lessons
-    return attrs.evolve(
-        plan, lessons=(attrs.evolve(lesson, phase=attrs.evolve(lesson.phase, feedback="reward")),)
-    )
-
-
-@rule("trace records a prediction after the update, or a shortcut does not do what learn does.")
-def shortcuts_agree(case: Case) -> None:
-    """trace, learn_many and learn_on agree with learn and predict."""
-    learner, trials = case.learner, case.trials
-    if not any(hasattr(learner, method) for method in ("trace", "learn_many", "learn_on")):
-        raise Skip("it has none of them")
-    if hasattr(learner, "trace") and trials.space.n_responses:
-        traced = prediction.trace(learner, case.start(), trials, case.rng())
-        require_close(
-            traced[:1],
-            case.output(case.start(), trials.inputs[:1]),
-            "trace and predict on trial 1",
-            ROUNDING,
-        )
-        if "chunks" in getattr(learner, "invariants", ()):
-            _, stepped = prediction.step_through(learner, case.start(), trials, case.rng())
-            require_close(traced, stepped, "trace and single trials", ROUNDING)
-        # Whatever replays follow, a prediction cannot know its own trial's answer.
-        other = attrs.evolve(
-            trials,
-            responses=np.r_[
-                trials.responses[:-1], (trials.responses[-1] + 1) % trials.space.n_responses
-            ],
-        )
-        require_close(
-            traced,
-            prediction.trace(learner, case.start(), other, case.rng()),
-            "trace with another last answer",
-            ROUNDING,
-        )
-    if hasattr(learner, "learn_many"):
-        _, state = learner.learn_many(
-            [case.start(), case.start()], [trials[::-1], trials], [case.rng(2), case.rng()]
-        )
-        require_close(case.result(), case.output(state), "learn and learn_many")
-    if hasattr(learner, "learn_on"):
-        base = attrs.evolve(case, learner=learner.base).learned()
-        require_close(
-            case.result(),
-            case.output(learner.learn_on(case.start(), base, trials)),
-            "learn and learn_on",
-        )

@@ -1,8 +1,7 @@
 """What a check is made of, and the comparisons that checks share."""
 
-import random
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -13,50 +12,58 @@ from ctaskfw.contracts.trials import Array
 from ctaskfw.engine.pickling import dumps
 from ctaskfw.provenance.origins import Origin
 
+Test = Callable[[Any], None]
+
 
 class CheckFailed(AssertionError):
     """The message gives the broken rule, the likely cause and the smallest counter-example."""
 
 
 class Broken(Exception):
-    """Raised inside a check, with what was seen."""
+    """Raised inside a check, with what was seen. It may know the `cause` better than the rule does,
+    and have the `example` that the check made for itself."""
+
+    def __init__(self, seen: str, cause: str = "", example: object = None) -> None:
+        super().__init__(seen)
+        self.cause, self.example = cause, example
 
 
 @attrs.frozen
 class Rule:
-    """`test` gets each example that `examples(plugin)` draws. An `invariant` applies only to a
-    learner that declares it."""
+    """`test` gets each example that `examples(plugin)` draws, if the rule `applies` to the plugin.
+    An `invariant` applies only to a learner that declares it."""
 
     name: str
     rule: str
     cause: str
     examples: Callable[[Any], st.SearchStrategy[Any]]
-    test: Callable[[Any], None]
+    test: Test
     invariant: bool = False
     count: int = 25
+    applies: Callable[[Any], object] = lambda _: True
 
 
 def rule_maker(
-    rules: list[Rule], default_examples: Any
-) -> Callable[..., Callable[[Callable[[Any], None]], None]]:
+    rules: list[Rule], default_examples: Any, **defaults: Any
+) -> Callable[..., Callable[[Test], None]]:
     """A decorator that adds a function to `rules`. Its name names the check, and its docstring
     states the rule."""
 
     def rule(
         cause: str, examples: Any = default_examples, **options: Any
-    ) -> Callable[[Callable[[Any], None]], None]:
-        def add(test: Callable[[Any], None]) -> None:
+    ) -> Callable[[Test], None]:
+        def add(test: Test) -> None:
             name, text = test.__name__.replace("_", "-"), " ".join((test.__doc__ or "").split())
-            rules.append(Rule(name, text, cause, examples, test, **options))
+            rules.append(Rule(name, text, cause, examples, test, **defaults | options))
 
         return add
 
     return rule
 
 
-def require(condition: object, seen: str) -> None:
+def require(condition: object, seen: str, cause: str = "", example: object = None) -> None:
     if not condition:
-        raise Broken(seen)
+        raise Broken(seen, cause, example)
 
 
 def require_close(first: Array, second: Array, what: str, tolerance: float = 0) -> None:
@@ -65,18 +72,21 @@ def require_close(first: Array, second: Array, what: str, tolerance: float = 0) 
         f"{what}: shapes {np.shape(first)} and {np.shape(second)}",
     )
     gaps = abs(np.asarray(first, float) - second)
+    gaps[np.isnan(first) & np.isnan(second)] = 0
     if gaps.size and not gaps.max() <= tolerance:
         row = np.unravel_index(gaps.argmax(), gaps.shape)[:1]
         raise Broken(f"{what} (gap {gaps.max():.2g}): {first[row]} against {second[row]}")
 
 
-def leaves(value: Any, seen: set[int] | None = None) -> Iterator[Any]:
+def leaves(value: Any, seen: dict[int, Any] | None = None) -> Iterator[Any]:
     """The arrays and plain values inside any state."""
-    seen = set() if seen is None else seen
+    seen = {} if seen is None else seen
     if value is None or isinstance(value, np.ndarray | np.generic | str | bytes | int | float):
         yield value
-    elif id(value) not in seen and not callable(value):
-        seen.add(id(value))
+    elif hasattr(value, "__array__"):  # A tensor of PyTorch or JAX.
+        yield np.asarray(value.detach() if hasattr(value, "detach") else value)
+    elif id(value) not in seen and (hasattr(value, "state_dict") or not callable(value)):
+        seen[id(value)] = value
         for part in _parts(value):
             yield from leaves(part, seen)
 
@@ -84,10 +94,12 @@ def leaves(value: Any, seen: set[int] | None = None) -> Iterator[Any]:
 def _parts(value: Any) -> list[Any]:
     if isinstance(value, Mapping):
         return [*value.keys(), *value.values()]
-    if isinstance(value, tuple | list | set | frozenset):
+    if isinstance(value, tuple | list | set | frozenset) or type(value).__name__ == "deque":
         return list(value)
     if isinstance(value, np.random.Generator):
         return [value.bit_generator.state]
+    if hasattr(value, "state_dict"):
+        return [value.state_dict()]
     if attrs.has(type(value)):  # Its fields, and not what it caches.
         return [getattr(value, field.name) for field in attrs.fields(type(value))]
     return list(getattr(value, "__dict__", {}).values())
@@ -99,18 +111,13 @@ def snapshot(value: Any) -> list[object]:
     ]
 
 
-@contextmanager
-def global_seed(seed: int) -> Iterator[None]:
-    """Seed the global generators, and require that they go unused."""
+def numeric_leaves(state: Any) -> list[Any]:
+    return [x for x in leaves(state) if x is not None and np.asarray(x).dtype.kind in "fiub"]
 
-    def position() -> list[object]:
-        return snapshot([random.getstate(), np.random.get_state()])  # noqa: NPY002
 
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    before = position()
-    yield
-    require(position() == before, "the global state of `random` or `numpy.random` changed")
+def numbers_in(state: Any) -> Array:
+    """All the numbers of a state, end to end."""
+    return np.concatenate([np.empty(0), *map(np.ravel, numeric_leaves(state))])
 
 
 def on_worker(function: Callable[[], Any], plugin: Any) -> Any:
@@ -119,7 +126,8 @@ def on_worker(function: Callable[[], Any], plugin: Any) -> Any:
 
     from ctaskfw.engine.workers import isolated
 
+    code = (getattr(method, "__globals__", {}) for method in vars(type(plugin)).values())
+    files = frozenset(Path(names["__file__"]) for names in code if "__file__" in names)
+    origin = Origin.of(type(plugin)) | Origin(files=files - {Path(attrs.__file__)})
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(isolated, "check", dumps(function), Origin.of(type(plugin))).result()[
-            0
-        ]
+        return thread.submit(isolated, "check", dumps(function), origin).result()[0]

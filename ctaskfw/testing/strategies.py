@@ -1,6 +1,7 @@
 """Hypothesis strategies: random tasks, trials, hold-outs and hyperparameters."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import product
 from math import prod
 from typing import Any
@@ -14,7 +15,7 @@ from ctaskfw.contracts.experiment import Experiment, Item, Phase
 from ctaskfw.contracts.parameters import Parameter, parameters
 from ctaskfw.contracts.plugins import Task
 from ctaskfw.contracts.trials import Rng, Space, Trials
-from ctaskfw.simulation.plan import Layout
+from ctaskfw.simulation.layout import Layout
 
 __all__ = [
     "FactorialTask",
@@ -26,6 +27,7 @@ __all__ = [
     "trial_sequences",
 ]
 
+_LARGEST_END = 32
 _SMALL = 8  # Drawn whole numbers stay this small where they may, so that checks are quick.
 
 
@@ -73,9 +75,14 @@ def factorial_tasks(
 def holdouts(draw: st.DrawFn, task: Task | Experiment, max_size: int = 4) -> tuple[str, ...]:
     """Names of items to hold out, which leave something to train in every phase."""
     experiment = task.build(np.random.default_rng(0)) if isinstance(task, Task) else task
-    names = [experiment.names[i] for i in np.flatnonzero(experiment.counts.any(axis=0))]
-    most = min(max_size, int((experiment.counts > 0).sum(axis=1).min()) - 1)
-    return tuple(draw(st.lists(st.sampled_from(names), max_size=max(0, most), unique=True)))
+    names = [experiment.names[i] for i in np.flatnonzero(experiment.training.any(axis=0))]
+    sizes = [size for size in (experiment.training > 0).sum(axis=1).tolist() if size]
+    most = min(max_size, min(sizes, default=0) - 1)
+    return (
+        tuple(draw(st.lists(st.sampled_from(names), max_size=most, unique=True)))
+        if most > 0
+        else ()
+    )
 
 
 def space_of(task: Task) -> Space:
@@ -117,6 +124,43 @@ def hyperparameters(draw: st.DrawFn, plugin: Any, keep: Sequence[str] = ()) -> A
         return attrs.evolve(plugin, **drawn)
     except ValueError:  # The values are each valid, but not together.
         reject()
+
+
+def range_ends(plugin: Any, keep: Sequence[str] = (), floats_only: bool = False) -> list[Any]:
+    """The plugin as it is, with each parameter at each end of its range, and with all at once."""
+    ends: list[dict[str, Any]] = [{}, {}]
+    for name, each in parameters(type(plugin)).items():
+        if name not in keep and (each.kind is float or (each.kind is int and not floats_only)):
+            fitted = each.fit_range or (None, None)
+            for side, bound, other in zip(ends, (each.low, each.high), fitted, strict=True):
+                end = other if bound is None else bound
+                if end is not None and (each.kind is float or end <= _LARGEST_END):
+                    side[name] = each.kind(end)
+    singly = [{name: end} for side in ends for name, end in side.items()]
+    found = []
+    for values in {}, *singly, *filter(None, ends):
+        with suppress(ValueError):  # The values are each valid, but not together.
+            found.append(attrs.evolve(plugin, **values))
+    return found
+
+
+def other_values(parameter: Parameter, current: Any) -> list[Any]:
+    """A few that differ from the current one, the nearest first."""
+    if parameter.choices and parameter.kind not in (tuple, list):
+        return [each for each in parameter.choices if each != current]
+    if parameter.kind is bool:
+        return [not current]
+    if parameter.kind not in (int, float):
+        return []
+    now = current if isinstance(current, int | float) else 0
+    low = min(0, 2 * now) if parameter.low is None else parameter.low
+    high = np.inf if parameter.high is None else parameter.high
+    near = [now / 2, now + 1, 2 * now, low, low + 1, low + 2]
+    if parameter.kind is float:
+        top = min(high, max(low, now) + 4 * abs(now) + 1)
+        near = [now / 2, (now + top) / 2, low + (top - low) / 20, now / 30, top, low]
+    values = dict.fromkeys(map(parameter.kind, near))
+    return [each for each in values if low <= each <= high and each != current]
 
 
 def _values(parameter: Parameter, current: Any) -> st.SearchStrategy[Any] | None:

@@ -1,0 +1,247 @@
+"""The checks that a learner learns, from all that it says it can take."""
+
+from collections.abc import Iterator, Sequence
+from itertools import permutations, product
+from typing import Any
+
+import attrs
+import numpy as np
+from hypothesis import strategies as st
+
+from ctaskfw.contracts.abilities import feedback_of
+from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.parameters import parameters
+from ctaskfw.contracts.trials import Array, Space
+from ctaskfw.simulation.compiled.calling import interpreting
+from ctaskfw.simulation.log import likeliest, miss
+from ctaskfw.testing.cases import Case, as_log, writes_one_trial, writes_whole_phases
+from ctaskfw.testing.problems import (
+    categories,
+    main_feedback,
+    otherwise,
+    quantities,
+    showing,
+    taught,
+)
+from ctaskfw.testing.rules import Rule, require, rule_maker, snapshot
+
+RULES: list[Rule] = []
+rule = rule_maker(RULES, st.just, count=1)
+_TRIALS = 120, 4000  # The longer try is for a learner that has not got there after the shorter.
+_RATE_NAMES = {"rate", "lr", "eta", "learning_rate"}
+
+
+def _takes_rewards(learner: Any) -> bool:
+    return "reward" in feedback_of(learner)
+
+
+def _require_mastery(learner: Any, space: Space, answers: Sequence[int], feedback: str) -> None:
+    if feedback == "none":
+        raise Skip("it takes no feedback")
+    for trials in _TRIALS:
+        runs = [
+            taught(learner, space, answers, trials // len(answers), feedback, s) for s in (0, 1)
+        ]
+        with showing(runs[0]), interpreting(False):
+            error = np.mean([_error(case, np.array(answers)) for case in runs])
+        # Someone else's guesses teach a learner such as win-stay only so much.
+        if error <= (0.1 if feedback == "label" else 0.55 * (1 - 1 / space.n_responses)):
+            return
+    seen = f"its error is {error:.2f} after {trials:,} trials, whose answers are {list(answers)}"
+    require(False, seen, example=runs[0])
+
+
+def _error(case: Case, answers: Array) -> float:
+    if case.trials.right is None:
+        return float(miss(likeliest(case.result()), answers).mean())
+    log = case.replay(case.start(), as_log(case.trials))[1]
+    errors = miss(likeliest(log.probabilities), answers[log.rows])
+    return float(errors[len(errors) // 2 :].mean())
+
+
+def _is_blind(learner: Any) -> bool:
+    """A model of bandits takes only rewards, and does the same whatever it is shown."""
+    if "label" in feedback_of(learner) or not _takes_rewards(learner):
+        return False
+    case = taught(learner, categories(2), (0, 1), 10, "reward")
+    other = attrs.evolve(case.trials, rows=case.rng().integers(2, size=len(case.trials)))
+    found = [case.replay(case.start(), as_log(each))[1] for each in (case.trials, other)]
+    return np.array_equal(found[0].probabilities, found[1].probabilities)
+
+
+def _require_by_cue(learner: Any, responses: int, feedback: str) -> None:
+    """Each way round, so that no fixed answer can pass."""
+    is_blind = _is_blind(learner)
+    for first in range(responses):
+        answers = np.roll(np.arange(responses), -first)[: 1 if is_blind else None].tolist()
+        _require_mastery(learner, categories(len(answers), responses=responses), answers, feedback)
+
+
+@rule(
+    "The update has the wrong sign or is lost, ignores a factor, or its default rate is far too "
+    "small."
+)
+def learns(learner: Any) -> None:
+    """With its own parameters it learns four items whose answer follows one factor or, if it takes
+    only rewards, two."""
+    if "label" not in feedback_of(learner):
+        _require_by_cue(learner, 2, main_feedback(learner))
+        return
+    for answers in (0, 0, 1, 1), (1, 1, 0, 0), (0, 1, 0, 1), (1, 0, 1, 0):
+        _require_mastery(learner, categories(2, 2), answers, "label")
+
+
+@rule("It assumes two responses, as in 1 − response or min(response, 1), or two levels.")
+def learns_three_responses(learner: Any) -> None:
+    """It learns three responses to three levels."""
+    _require_by_cue(learner, 3, main_feedback(learner))
+
+
+@rule("It takes inputs for 0 or 1, as in x == 1, x > 0 or astype(int).")
+def learns_quantities(learner: Any) -> None:
+    """It learns which of two quantities is the larger."""
+    if _is_blind(learner):
+        raise Skip("it does not look at its input")
+    for low, high in (0.2, 0.8), (0.1, 0.45), (0.55, 0.95):
+        space = quantities((high, low), (low, high))
+        _require_mastery(learner, space, (1, 0), main_feedback(learner))
+
+
+@rule(
+    "With rewards the response is the one that was made, and not the answer: trials.right or "
+    "outcome.reward says how it went, and outcome.answer is −1.",
+    applies=lambda learner: {"label", "reward"} <= set(feedback_of(learner)),
+)
+def learns_from_right_and_wrong(learner: Any) -> None:
+    """It learns when it hears only whether a response was right."""
+    for responses in 2, 3:
+        _require_by_cue(learner, responses, "reward")
+
+
+@rule(
+    "It takes a reward for right or wrong, rounds or clips it, or drops its sign. A model that has "
+    "no use for amounts should raise Skip on them.",
+    applies=lambda learner: writes_one_trial(learner) and _takes_rewards(learner),
+)
+def learns_from_amounts(learner: Any) -> None:
+    """It prefers the larger of two rewards, be they fractions, negative or large."""
+    pairs = (0.2, 0.8), (-1, 0), (-1, -0.2), (1, 3)
+    for amounts in (each for pair in pairs for each in permutations(pair)):
+        case = taught(learner, categories(1), [0], 600, "reward")
+        log = as_log(case.trials)
+        log.columns.rewards[:] = np.array(amounts)[log.responses]
+        example = f"{learner!r}\none input, and two responses that earn {amounts}"
+        with showing(example), interpreting(False):
+            late = case.replay(case.start(), log)[1].probabilities[300:]
+        if _keeps_only_the_last(log.responses[299:-1], late):
+            raise Skip("it goes by its last trial alone, so it has nothing to compare")
+        share = likeliest(late)[:, np.argmax(amounts)].mean()
+        require(share > 0.65, f"it favours the better on {share:.0%} of trials", example=example)
+
+
+def _keeps_only_the_last(previous: Array, probabilities: Array) -> bool:
+    """As win-stay does: it leans to one response or another, by what it has just done."""
+    each = [probabilities[previous == response, 0] for response in (0, 1)]
+    leanings = [own[0] - 0.5 for own in each]
+    return bool(
+        not any(map(np.ptp, each))
+        and leanings[0] * leanings[1] < 0
+        and np.isclose(*np.abs(leanings))
+    )
+
+
+def _differ(case: Case, first: Any, second: Any) -> bool:
+    """A learner that is always certain may need many trials to show a change in its state."""
+    outputs = case.output(first), case.output(second)
+    is_certain = bool(np.isin(outputs, (0, 1)).all())
+    return not np.array_equal(*outputs) or (is_certain and snapshot(first) != snapshot(second))
+
+
+def _single_showings(learner: Any, length: int) -> Iterator[Case]:
+    """Each trial has an input of its own."""
+    for seed, feedback in product(range(3), feedback_of(learner)):
+        answers = np.random.default_rng(seed).integers(2, size=max(2, length))
+        case = taught(learner, categories(len(answers)), answers.tolist(), 1, feedback, seed)
+        yield attrs.evolve(case, trials=case.trials[:length])
+
+
+@rule(
+    "A loop stops one short or starts one late, or a last batch is dropped.",
+    applies=writes_whole_phases,
+)
+def learns_every_trial(learner: Any) -> None:
+    """Every trial counts: with other feedback on just that one, it ends otherwise."""
+    places = [(n, t) for n in (1, 2, 5) for t in range(n)] + [(8, 7), (35, 34), (131, 130)]
+    for length, t in places:
+        tried = [
+            c for c in _single_showings(learner, length) if length == 1 or c.trials.right is None
+        ]
+        counts = (
+            snapshot(case.learned()) != snapshot(other) or _differ(case, case.learned(), other)
+            for case in tried
+            for other in [case.after(case.start(), otherwise(case.trials, t))]
+        )
+        seen = f"trial {t + 1} of {length} makes no difference"
+        require(not tried or any(counts), seen, example=tried and tried[0])
+
+
+@rule(
+    "learn starts from scratch, and ignores the state that it is given.",
+    applies=writes_whole_phases,
+)
+def learns_on(learner: Any) -> None:
+    """A later call of learn builds on the earlier ones."""
+    for case in _single_showings(learner, 6):
+        early, late = case.trials[:5], case.trials[5:]
+        ends = (
+            case.after(case.after(case.start(), x), late)
+            for x in (early, otherwise(early, slice(5)))
+        )
+        if _differ(case, *ends):
+            return
+    if "label" not in feedback_of(learner) and _is_blind(learner):
+        raise Skip("it goes by its last trial alone")
+    require(False, "what the first call taught makes no difference after a second", example=case)
+
+
+@rule(
+    "update makes a new array, as in w = w + change, writes to a copy, or adds fractions to an "
+    "array of whole numbers. Write w += change, or w[...] = new.",
+    applies=writes_one_trial,
+)
+def learns_in_place(learner: Any) -> None:
+    """update changes the state, so that feedback makes a difference."""
+    for case in _single_showings(learner, 6):
+        other = case.after(case.start(), otherwise(case.trials, slice(6)))
+        if snapshot(case.learned()) != snapshot(other):
+            return
+    require(False, "with the opposite feedback, the state ends the same", example=case)
+
+
+@rule("The rate weighs the old value and not the new, as in rate · old + (1 − rate) · new.")
+def learns_by_its_rate(learner: Any) -> None:
+    """With a far lower learning rate, the first trials change it no more than before."""
+    declared = parameters(type(learner))
+    names = [name for name, each in declared.items() if each.learning_rate or name in _RATE_NAMES]
+    lower = {
+        n: max(declared[n].low or 0, getattr(learner, n) / 50) for n in names if getattr(learner, n)
+    }
+    if not lower:
+        raise Skip("it has no learning rate with a value")
+    changes = []
+    for each in learner, attrs.evolve(learner, **lower):
+        runs = [taught(each, categories(2), (0, 1), 1, main_feedback(learner), s) for s in range(4)]
+        changes.append(
+            sum(abs(case.result() - case.output(case.start())).mean() for case in runs) / 4
+        )
+    seen = f"its predictions move by {changes[0]:.3g}, and by {changes[1]:.3g} with {lower}"
+    require(changes[1] <= 1.02 * changes[0] + 1e-3, seen, example=runs[0])
+
+
+@rule("A count or a weight grows without bound, and exp overflows; or a product underflows.")
+def long_runs(learner: Any) -> None:
+    """After thousands of trials it still gives probabilities."""
+    for feedback in feedback_of(learner):
+        case = taught(learner, categories(2), (0, 1), 1500, feedback)
+        with showing(case), interpreting(False):
+            case.result()

@@ -1,0 +1,170 @@
+"""The checks of a learner that is written as one trial."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+from hypothesis import strategies as st
+
+from ctaskfw.contracts.abilities import feedback_of, offers
+from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.parameters import parameters
+from ctaskfw.contracts.trials import Array
+from ctaskfw.simulation import onetrial
+from ctaskfw.simulation.compiled.calling import collecting_notices, interpreting
+from ctaskfw.simulation.compiled.states import fresh
+from ctaskfw.simulation.log import NONE, Log
+from ctaskfw.simulation.onetrial import latents_of
+from ctaskfw.testing import problems, strategies
+from ctaskfw.testing.cases import Case, as_log, cases, writes_one_trial
+from ctaskfw.testing.rules import (
+    Rule,
+    numbers_in,
+    numeric_leaves,
+    require,
+    require_close,
+    rule_maker,
+)
+
+RULES: list[Rule] = []
+rule = rule_maker(RULES, cases, applies=writes_one_trial)
+
+
+def _varied(learner: Any) -> st.SearchStrategy[Case]:
+    return st.integers(0, 11).map(lambda seed: problems.varied(learner, seed))
+
+
+def _without_feedback(log: Log) -> Log:
+    return Log.blank(log.space, log.columns.table, log.columns.shown)
+
+
+@rule(
+    "It assumes that every episode has one step, or that every response is on offer.",
+    _varied,
+    count=12,
+)
+def episodes(case: Case) -> None:
+    """Episodes of several steps, limited options and any rewards give probabilities."""
+    log = problems.eventful(case)
+    if not np.isin(log.rewards, (0, 1)).all():  # Amounts have a check of their own.
+        log.columns.rewards[:] = log.rewards > 0
+    case.replay(case.start(), log)
+
+
+@rule(
+    "update returns nothing on some path, or 0 / 0; or a latent is taken after it has been reset.",
+    _varied,
+    count=12,
+    applies=lambda learner: writes_one_trial(learner) and latents_of(learner),
+)
+def latents(case: Case) -> None:
+    """update returns a finite number for each of its latents."""
+    log = case.replay(case.start(), as_log(case.trials))[1]
+    for name, values in log.latents.items():
+        require(not np.isnan(values).all(), f"'{name}' never has a value")
+        require(not np.isinf(values).any(), f"'{name}' is infinite")
+    require(len(set(log.latent_names)) == len(log.latent_names), "two latents share a name")
+
+
+@rule(
+    "act works in place on the learned values, as in q -= q.max() or q *= gain, where q is a view "
+    "of the state. Write q = q - q.max().",
+    _varied,
+    count=8,
+)
+def act_learns_nothing(case: Case) -> None:
+    """act may advance a memory, but does not rewrite what feedback has taught."""
+    trials = case.trials[:12]
+    logs = as_log(trials), as_log(problems.otherwise(trials, -1))
+    tests = _without_feedback(logs[0][np.full(30, -1)])
+    states = [case.replay(case.start(), log)[0] for log in logs]
+    before, contrary = map(numbers_in, states)
+    once, contrary_once = (numbers_in(case.replay(state, tests[:1])[0]) for state in states)
+    later, found = case.replay(states[0], tests)
+    if len({len(each) for each in (before, contrary, once, contrary_once, numbers_in(later))}) > 1:
+        return  # The state grows, so its numbers cannot be matched.
+    # What the last feedback wrote, act then changed, and yet still bears that feedback's mark.
+    places = (before != contrary) & ~np.isclose(before, once) & (once != contrary_once)
+    if places.any():
+        # Forgetting is no fault: it fades, and shows in the predictions.
+        grows = not abs(numbers_in(later)[places]).max() < 10 * abs(before).max()
+        is_hidden = np.ptp(found.probabilities, axis=0).max() < 1e-12
+        is_scratch = np.array_equal(
+            once, numbers_in(case.replay(_wiped(states[0], places), tests[:1])[0])
+        )
+        require(is_scratch or not (grows or is_hidden), "a test trial rewrites learned values")
+
+
+def _wiped(state: Any, places: Array) -> Any:
+    """A copy with those of its numbers changed, where they are in arrays."""
+    copy, start = fresh(state), 0
+    for leaf in numeric_leaves(copy):
+        if isinstance(leaf, np.ndarray) and leaf.flags.writeable:
+            leaf[places[start : start + leaf.size].reshape(leaf.shape)] = 0
+        start += np.size(leaf)
+    return copy
+
+
+@rule(
+    "act keeps a memory, or update uses the response although the answer was told. Remove "
+    "`passive`.",
+    applies=lambda learner: writes_one_trial(learner) and offers(learner, "passive"),
+)
+def passive(case: Case) -> None:
+    """As it declares: tests leave no trace, and told the answer it learns whatever it responded."""
+    log, state = as_log(case.trials), case.learned()
+    tested = case.replay(state, _without_feedback(log))[0]
+    require_close(
+        case.output(case.after(state)), case.output(case.after(tested)), "with and without tests"
+    )
+    if case.trials.right is None:
+        unasked = Log.of(case.trials, latents_of(case.learner))
+        watched = onetrial.replay(case.learner, case.start(), unasked, case.rng, asked=False)
+        require_close(case.output(state), case.output(watched), "responding, and only watching")
+
+
+@rule(
+    "outcome.response is −1 then, which as an index means the last response.",
+    _varied,
+    count=8,
+    applies=lambda learner: writes_one_trial(learner) and "label" in feedback_of(learner),
+)
+def missed_responses(case: Case) -> None:
+    """When a person misses a response and is told the answer, it is not taken for any response."""
+    if case.trials.right is not None:
+        return
+    found = []
+    for response in NONE, case.trials.space.n_responses - 1, 0:
+        log = Log.of(case.trials)
+        log.columns.responses[:] = response
+        found.append(case.replay(case.start(), log)[1].probabilities)
+    mistaken = np.array_equal(found[0], found[1]) and not np.array_equal(found[0], found[2])
+    require(not mistaken, "it does the same as if the last response had been made")
+
+
+@st.composite
+def _with_other_numbers(draw: st.DrawFn, learner: Any) -> Case:
+    """Any other parameter would need a compilation of its own."""
+    keep = [name for name, each in parameters(type(learner)).items() if each.kind is not float]
+    drawn = draw(st.just(learner) | strategies.hyperparameters(learner, keep))
+    case = problems.varied(drawn, draw(st.integers(0, 11)))
+    return attrs.evolve(case, trials=case.trials[:16])
+
+
+@rule(
+    "It changes a global or the class, which compiled code takes for constants; or it relies on "
+    "whole numbers beyond 64 bits.",
+    _with_other_numbers,
+    count=12,
+)
+def compiled_agrees(case: Case) -> None:
+    """Compiled, it gives what it gives as Python."""
+    log = problems.eventful(case)
+    with collecting_notices() as notices, interpreting(False):
+        compiled = case.replay(case.start(), log)[1]
+    for notice in notices:
+        raise Skip(notice)
+    plain = case.replay(case.start(), log)[1]
+    require_close(compiled.probabilities, plain.probabilities, "compiled, and as Python", 1e-5)
+    scale = 1 + np.nanmax(abs(plain.columns.latents), initial=0)
+    require_close(compiled.columns.latents, plain.columns.latents, "its latents", 1e-5 * scale)
