@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from ctaskfw import Array, Rng, Space, Trials, param
-from ctaskfw_learners import aligned
+from ctaskfw_learners import aligned, sizes
 from ctaskfw_learners.numerics import (
     RAUDIES,
     logistic,
@@ -20,6 +20,8 @@ from ctaskfw_learners.numerics import (
 )
 
 _CACHED_WEIGHTS = 64_000  # Networks take turns only while they fit in the second-level cache.
+_RATE = 0.1
+_LONGEST = 500  # The squared length of input up to which that rate is safe.
 
 
 @attrs.frozen(eq=False)
@@ -53,7 +55,9 @@ class Mlp:
     invariants: ClassVar = "rate-0", "gradient"
     hidden: int = param(40, 1, 100_000, doc="hidden units")
     epochs: int = param(50, 1, doc="passes through each phase's trials")
-    rate: float = param(0.1, 0, fit=(0, 10), doc="learning rate")
+    rate: float | None = param(
+        None, 0, fit=(0, 10), doc="learning rate; none means 0.1, and less for very long inputs"
+    )
 
     def init(self, space: Space, rng: Rng) -> Weights:
         def uniform(*shape: int) -> Array:
@@ -102,6 +106,12 @@ class Mlp:
         errors = trials.targets - logistic(state.output_fields(trials.inputs))
         return float((trials.told * errors**2).sum() / 2)
 
+    def _rate(self, space: Space) -> float:
+        """A step moves a hidden unit's input by x·x times as much, and can saturate it for good."""
+        if self.rate is not None:
+            return self.rate
+        return _RATE / max(1, sizes.squared_length(space) / _LONGEST)
+
     def _train(
         self, runs: Sequence[tuple[Weights, Trials, Rng]], epochs: int, traced: bool
     ) -> tuple[list[Weights], Array]:
@@ -130,7 +140,9 @@ class Mlp:
             ((columns + 1 + k) * rows.shape[2]).astype(np.int64).ravel(),
             None if usual else values.astype(np.float32).ravel(),
             np.concatenate([each.targets for each in kinds], dtype=np.float32).ravel(),
-            np.concatenate([self.rate * each.told for each in kinds], dtype=np.float32).ravel(),
+            np.concatenate(
+                [self._rate(each.space) * each.told for each in kinds], dtype=np.float32
+            ).ravel(),
             *((0, 0) if usual else np.empty(n) for n in lengths),
         )
 

@@ -31,6 +31,7 @@ class Bm(Settings, WholeNetwork):
 
     cite: ClassVar[str] = REICHERT
     hidden: int = param(6, 1, 1000, doc="hidden units")
+    rate: float = param(0.2, 0, doc="learning rate")
     init_sd: float = param(1.0, 0, doc="spread of the first weights")
     steps: int = param(5, 1, doc="Gibbs steps in a sampled phase")
     chains: int = param(100, 1, doc="persistent chains")

@@ -17,6 +17,14 @@ from ctaskfw_learners.numerics import logistic, require_bounded, softplus, stint
 if TYPE_CHECKING:
     from ctaskfw_learners.kernels.contrastive import Side
 
+_RATE = 0.2
+_LONGEST = 100  # The mean squared length of input up to which that rate is safe.
+# Persistent chains must keep up with the weights, and they mix ever more slowly as those grow.
+_PCD_RATE_HALVED_AFTER = 200  # Updates.
+_VISIBLE_BIAS = -1.0986  # On a quarter of the time, as in Raudies et al.
+_MOST_SURPLUS = 10  # Σ (mean activity − ¼)², over the inputs that are more active than that.
+_WIDE_LAYER = 100
+
 
 @attrs.frozen(eq=False, slots=False)
 class Layer:
@@ -90,9 +98,31 @@ def random_stack(s: LayerSettings, space: Space, layers: int, rng: Rng) -> tuple
             space.n_responses * (number == layers - 1),
         )
         weights = rng.normal(0, s.init_sd, (inputs + labels, s.hidden))
-        visible = np.r_[np.full(inputs, s.visible_bias), np.zeros(labels)]
+        visible = np.r_[_visible_biases(s, space, number), np.zeros(labels)]
         stack.append(Layer.of(weights, visible, np.full(s.hidden, s.hidden_bias), labels))
     return tuple(stack)
+
+
+def _visible_biases(s: LayerSettings, space: Space, number: int) -> Array:
+    """If many units are more active than their biases expect, the first updates turn every unit
+    above them on for good, to make up the difference. So those start at their own log odds."""
+    if s.visible_bias is not None:
+        return np.full(s.hidden if number else space.n_inputs, s.visible_bias)
+    if number:
+        return np.full(s.hidden, s.hidden_bias if s.hidden > _WIDE_LAYER else _VISIBLE_BIAS)
+    means = space.inputs.mean(axis=0).clip(0.01, 0.99)
+    surplus = (means - 0.25).clip(0)
+    if surplus @ surplus > _MOST_SURPLUS:
+        return np.asarray(np.log(means / (1 - means)))
+    return np.full(space.n_inputs, _VISIBLE_BIAS)
+
+
+def _rate(s: LayerSettings, inputs: Array) -> float:
+    """A step moves a hidden unit's input by x·x times as much, and can saturate it for good."""
+    if s.rate is not None:
+        return float(s.rate)
+    squared_length = float(np.einsum("ij,ij->", inputs, inputs, dtype=float)) / len(inputs)
+    return _RATE / max(1, squared_length / _LONGEST)
 
 
 def train_stack(
@@ -136,11 +166,11 @@ def train(
     if layer.connected is not None:
         mask = np.vstack([layer.connected, np.ones((layer.labels, layer.hidden))])
         connected = _flat(mask, np.ones(units), np.ones(layer.hidden))
-    rule = ascent.Rule(
-        float(s.rate), float(s.momentum), float(s.decay), theta.weights.size, connected
-    )
+    rate = _rate(s, patterns[:, : layer.inputs])
+    slowing = 1 / _PCD_RATE_HALVED_AFTER if s.rate is None and s.sampler == "pcd" else 0.0
+    rule = ascent.Rule(rate, float(s.momentum), float(s.decay), theta.weights.size, connected)
     sparsity = (0.0, 0.0) if s.sparsity is None else (float(s.sparsity), float(s.sparsity_cost))
-    schedule = Schedule(batches, int(s.steps), persistent, *sparsity)
+    schedule = Schedule(batches, int(s.steps), persistent, *sparsity, slowing)
     patterns, order, velocity = (
         aligned.copy(patterns),
         order.astype(np.uint32),
@@ -157,11 +187,12 @@ def train(
     )
 
     averaged, sums = min(s.average, s.epochs), np.zeros(len(velocity))
+    done = 0
     for epochs, into in (s.epochs - averaged, sums[:0]), (averaged, sums):
         for stint in stints(epochs, len(order) * len(velocity) * s.steps):
-            contrastive.train(
-                theta, velocity, patterns, order, len(stint), schedule, rule, into, *work
-            )
+            span = done, done + len(stint)
+            contrastive.train(theta, velocity, patterns, order, span, schedule, rule, into, *work)
+            done += len(stint)
             require_bounded(theta.flat)
     parameters = (sums / (averaged * batches)).astype(np.float32) if averaged else theta.flat
     chains = gibbs.unpack(visible.bits, persistent, units) if persistent else None

@@ -16,7 +16,6 @@ class Settings:
     hidden: int = param(40, 1, 10_000, doc="units in each hidden layer")
     epochs: int = param(50, 1, doc="passes through each phase's trials")
     batch: int = param(100, 1, doc="the most trials in one update")
-    rate: float = param(0.2, 0, doc="learning rate")
     momentum: float = param(
         0.5, 0, 0.999, fit=False, doc="the share of the last change that is kept"
     )
@@ -27,8 +26,17 @@ class Settings:
 
 @attrs.frozen(kw_only=True)
 class LayerSettings(Settings):
+    rate: float | None = param(
+        None, 0, doc="learning rate; none means 0.2, less for long inputs, and falling with pcd"
+    )
     average: int = param(5, 0, doc="keep the mean parameters of this many last epochs")
-    visible_bias: float = param(-1.0986, -100, 100, fit=False, doc="the first visible biases")
+    visible_bias: float | None = param(
+        None,
+        -100,
+        100,
+        fit=False,
+        doc="the first visible biases; none means -1.0986, or log odds for many active units",
+    )
     hidden_bias: float = param(0.0, -100, 100, fit=False, doc="the first hidden biases")
     sampler: str = param(
         "cd", choices=("cd", "pcd"), doc="chains restart from the data, or persist"

@@ -98,13 +98,17 @@ class Scratch(NamedTuple):
 
 
 class Schedule(NamedTuple):
-    """`persistent` counts the chains that outlive an update: 0 restarts them from the data."""
+    """`persistent` counts the chains that outlive an update: 0 restarts them from the data.
+
+    After n updates, the rate is the rule's divided by 1 + `slowing` · n.
+    """
 
     batches: int
     steps: int
     persistent: int
     sparsity: float
     sparsity_cost: float
+    slowing: float
 
 
 @helper
@@ -193,7 +197,7 @@ def train(
     velocity: Array,
     patterns: Array,
     order: Array,
-    epochs: int,
+    epochs: tuple[int, int],
     schedule: Schedule,
     rule: Rule,
     sums: Array,
@@ -205,10 +209,10 @@ def train(
     s: Scratch,
     seed: Array,
 ) -> None:
-    """Run whole epochs. Unless `sums` is empty, add the parameters to it after each update."""
+    """Run these epochs. Unless `sums` is empty, add the parameters to it after each update."""
     v, h, p = visible.bits, hidden.bits, hidden.probabilities
     up, b, c = theta.weights, theta.visible[0], theta.hidden[0]
-    for _ in range(epochs):
+    for epoch in range(epochs[0], epochs[1]):
         shuffle(order, seed, s.random)
         for number in range(schedule.batches):
             start = number * len(order) // schedule.batches
@@ -243,6 +247,8 @@ def train(
                 step(v, up, c, hidden.block, chains, p, h, seed, s.table, left > 1)
             _model_statistics(visible, p, len(chains), model, s)
 
-            ascend(theta.flat, velocity, data.flat, model.flat, len(chains), rule)
+            rate = rule.rate / (1 + schedule.slowing * (epoch * schedule.batches + number))
+            now = Rule(rate, rule.momentum, rule.decay, rule.weights, rule.connected)
+            ascend(theta.flat, velocity, data.flat, model.flat, len(chains), now)
             for i in range(len(sums)):
                 sums[i] += theta.flat[i]
