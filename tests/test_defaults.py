@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import ctaskfw
-from ctaskfw import Experiment, Item
+from ctaskfw import Experiment, Item, Skip, Space, Trials, UsageError
+from ctaskfw_learners import Bm, Dbm, Dbn, DbnLp, Gated, LatentGroups, Lp, Mlp, Rbm
 
 
 @attrs.frozen(kw_only=True)
@@ -109,3 +110,113 @@ def test_pictures_get_the_usual_values(task):
     np.testing.assert_array_equal(
         default.learner.receptive_fields(default.state), given.learner.receptive_fields(given.state)
     )
+
+
+@pytest.mark.parametrize(
+    ("learner", "name"),
+    [
+        (learner, field.name)
+        for learner in (Lp, Mlp, Rbm, Dbn, DbnLp, Bm, Dbm, Gated, LatentGroups)
+        for field in attrs.fields(learner)
+        if field.type is int
+    ],
+)
+def test_every_whole_number_has_a_limit(learner, name):
+    with pytest.raises(UsageError, match=rf"'{name}' must be from \d+ to \d+"):
+        learner(**{name: 10**20})
+
+
+@pytest.mark.parametrize(
+    ("learner", "message"),
+    [
+        ("dbn:hidden=10000:layers=100", "weights.*50,000,000"),
+        ("dbn-lp:hidden=10000:layers=100", "weights.*50,000,000"),
+        ("rbm:epochs=1000000:steps=1000", "steps.*100,000,000"),
+        ("bm:epochs=1000000:steps=1000", "steps.*100,000,000"),
+        ("bm:hidden=1000:chains=1000000", "chains.*200,000,000"),
+        ("dbm:epochs=1000000:steps=1000", "steps.*100,000,000"),
+        ("dbm:joint_epochs=1000000:joint_steps=1000", "joint_steps.*100,000,000"),
+        ("dbm:hidden=4000", "units.*7,000"),
+        ("dbm:hidden=1000:chains=1000000", "chains.*200,000,000"),
+        ("latent-groups:chains=1000:sweeps=10000", "sweeps.*1,000,000"),
+    ],
+)
+def test_parameters_that_are_too_large_together_are_refused(learner, message):
+    with pytest.raises(UsageError, match=message):
+        ctaskfw.train("double-context", learner)
+
+
+def blank(items=2, inputs=2, responses=2):
+    return Space(np.zeros((items, inputs)), responses, (tuple(range(inputs)),))
+
+
+def diagonal(levels, responses):
+    """Two factors, whose levels go together."""
+    columns = np.arange(2 * levels).reshape(2, -1).tolist()
+    return Space(np.tile(np.eye(levels), 2), responses, tuple(map(tuple, columns)))
+
+
+@pytest.mark.parametrize(
+    ("learner", "space", "message"),
+    [
+        (Lp(), blank(inputs=10_000, responses=10_000), "weights.*50,000,000"),
+        (Mlp(hidden=100_000), blank(inputs=1000), "weights.*50,000,000"),
+        (Mlp(hidden=100_000), blank(items=3000), "items.*200,000,000"),
+        (Gated(factors=1000), blank(inputs=1000, responses=50), "weights.*50,000,000"),
+        (Gated(factors=1000), blank(items=3000, responses=50), "items.*200,000,000"),
+        (Rbm(hidden=10_000), blank(inputs=10_000), "weights.*50,000,000"),
+        (Dbn(hidden=2000), blank(items=50_000), "items.*200,000,000"),
+        (DbnLp(hidden=5000), blank(), "weights.*50,000,000"),
+        (Dbm(), blank(inputs=7000), "units.*7,000"),
+        (Dbm(chains=1_000_000), blank(inputs=400), "chains.*200,000,000"),
+        (Dbm(), blank(items=1000, responses=1000), "responses.*200,000,000"),
+        (Bm(), blank(inputs=5000), "units.*5,000"),
+        (Bm(chains=1_000_000), blank(inputs=400), "chains.*200,000,000"),
+        (Bm(hidden=22, exact=22), blank(inputs=100), "exact.*200,000,000"),
+        (Bm(hidden=2, exact=22), blank(inputs=20, responses=50), "exact.*200,000,000"),
+        (LatentGroups(sweeps=100_000), diagonal(200, 2), "sweeps.*200,000,000"),
+        (LatentGroups(), diagonal(700, 700), "responses.*200,000,000"),
+    ],
+)
+def test_a_task_that_makes_a_learner_too_large_is_skipped(learner, space, message):
+    with pytest.raises(Skip, match=message):
+        learner.init(space, np.random.default_rng(0))
+
+
+def test_a_batch_that_is_too_large_is_skipped():
+    learner, space, rng = Rbm(hidden=10_000, batch=100_000), blank(), np.random.default_rng(0)
+    trials = Trials(space, np.zeros(100_000, int), np.zeros(100_000, int))
+    with pytest.raises(Skip, match=r"batch.*200,000,000"):
+        learner.learn(learner.init(space, rng), trials, rng)
+
+
+def test_a_likelihood_over_too_many_items_and_responses_is_skipped():
+    space, rng = blank(items=1000, responses=1000), np.random.default_rng(0)
+    with pytest.raises(Skip, match=r"responses.*200,000,000"):
+        Rbm().log_likelihood(Rbm().init(space, rng), space.inputs, rng)
+
+
+@pytest.mark.parametrize(
+    ("learner", "evaluator", "message"),
+    [
+        ("rbm:hidden=7000", "log-likelihood", "the limit is 7,000"),
+        ("rbm:hidden=7000", "fantasies", "the limit is 7,000"),
+        ("rbm", "fantasies:chains=1000:steps=100000", "the limit is 1,000,000,000"),
+        ("dbn:hidden=200", "fantasies:chains=1000:steps=10000", "the limit is 1,000,000,000"),
+    ],
+)
+def test_an_evaluation_that_is_too_large_is_skipped(learner, evaluator, message):
+    results = ctaskfw.run(
+        "bars-and-stripes:size=4", f"{learner}:epochs=1", evaluator, runs=1, jobs=0
+    )
+    assert results.ok
+    assert message in str(results)
+
+
+def test_too_many_fantasies_are_refused():
+    with pytest.raises(UsageError, match="100,000,000"):
+        ctaskfw.run("bars-and-stripes", "rbm", "fantasies:chains=10000:steps=100000", jobs=0)
+
+
+def test_the_perceptron_stops_once_it_makes_no_mistake():
+    assert not errors(Prototypes(items=1000), "lp:sweeps=10000000").any()

@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import attrs
 import numpy as np
 
-from ctaskfw import Array, Record, Results, Skip, offers, param
+from ctaskfw import Array, Record, Results, Skip, UsageError, offers, param
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_MOST_STEPS = 100_000_000  # Over all the chains.
+_MOST_SAMPLED = 1_000_000_000  # A learner returns every input's state after every step.
 
 
 def _generative(record: Record, method: str) -> Any:
@@ -93,12 +96,24 @@ class Fantasies:
     adaptation: float = param(0.0, 0, doc="the rate of neuronal adaptation")
     known: float = param(0.0, 0, 1, doc="the share of the input that is clamped")
 
+    def __attrs_post_init__(self) -> None:
+        if self.chains * self.steps > _MOST_STEPS:
+            raise UsageError(
+                f"Too many Gibbs steps (chains × steps): {self.chains * self.steps:,}. "
+                f"The limit is {_MOST_STEPS:,}."
+            )
+
     def evaluate(self, record: Record) -> dict[str, float | Array]:
         learner, rng, data = (
             _generative(record, "sample"),
             record.rng(),
             record.experiment.inputs[record.trained],
         )
+        if (sampled := self.chains * self.steps * data.shape[1]) > _MOST_SAMPLED:
+            raise Skip(
+                f"too many samples (chains × steps × inputs) on this task: {sampled:,}; "
+                f"the limit is {_MOST_SAMPLED:,}"
+            )
         known = rng.choice(data, self.chains)
         known[:, round(self.known * data.shape[1]) :] = np.nan
         last = learner.sample(record.state, known, rng, self.steps, self.adaptation)[-1].astype(

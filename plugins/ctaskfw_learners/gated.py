@@ -26,7 +26,7 @@ class Gated:
     stepwise: ClassVar = False
     invariants: ClassVar = "rate-0", "gradient"
     factors: int = param(8, 1, 1000, doc="products for each response")
-    epochs: int = param(3000, 1, doc="steps of descent, each on all the trials")
+    epochs: int = param(3000, 1, sizes.PASSES, doc="steps of descent, each on all the trials")
     rate: float | None = param(
         None, 0, doc="learning rate; none means 0.4, adjusted for long or short inputs"
     )
@@ -37,6 +37,11 @@ class Gated:
 
     def init(self, space: Space, rng: Rng) -> Array:
         """The state is inputs × (V, U) × responses × factors."""
+        units = 2 * space.n_responses * self.factors
+        sizes.skip_past(
+            space.n_inputs * units, sizes.WEIGHTS, "weights (2 × inputs × responses × factors)"
+        )
+        sizes.skip_past(len(space.inputs) * units, sizes.NUMBERS, "items × hidden units")
         return rng.normal(
             0, self.init_sd, (space.n_inputs, 2, space.n_responses, self.factors)
         ).astype(np.float32)

@@ -10,10 +10,12 @@ import numpy as np
 
 from ctaskfw import Array, Rng, Skip, Space, Trials, param
 from ctaskfw_learners.numerics import softmax
+from ctaskfw_learners.sizes import NUMBERS, require, skip_past
 
 _MOST_COMBINATIONS = 2_000_000
 _MOST_LEVELS = 1000
 _MOST_ENUMERATED = 1_000_000  # Partitions × items.
+_MOST_SWEEPS = 1_000_000  # Over all the chains.
 _BELL = 1, 1, 2, 5, 15, 52, 203, 877, 4140, 21147  # The partitions of 0, 1, 2, … things.
 
 
@@ -127,12 +129,19 @@ class LatentGroups:
     prior: float = param(
         0.1, 1e-3, fit=(1e-3, 20), doc="imagined trials with each response in a block"
     )
-    chains: int = param(8, 1, doc="Gibbs chains, where sampling is needed")
-    sweeps: int = param(60, 2, doc="sweeps of each chain; the later half are kept")
+    chains: int = param(8, 1, 10_000, doc="Gibbs chains, where sampling is needed")
+    sweeps: int = param(60, 2, _MOST_SWEEPS, doc="sweeps of each chain; the later half are kept")
+
+    def __attrs_post_init__(self) -> None:
+        require(self.chains * self.sweeps, _MOST_SWEEPS, "sweeps in all (chains × sweeps)")
 
     def init(self, space: Space, rng: Rng) -> Belief:
+        sizes = _levels(space).sizes
+        skip_past(self.chains * self.sweeps * sum(sizes), NUMBERS, "chains × sweeps × levels")
+        blocks = min(prod(sizes), max(sizes) * len(space.inputs))
+        skip_past(blocks * space.n_responses, NUMBERS, "combinations of levels × responses")
         counts = np.zeros((len(space.inputs), space.n_responses))
-        return Belief(counts, np.zeros((1, _levels(space).starts[-1]), int), np.ones(1), space)
+        return Belief(counts, np.zeros((1, sum(sizes)), int), np.ones(1), space)
 
     def learn(self, state: Belief, trials: Trials, rng: Rng) -> Belief:
         from ctaskfw_learners.kernels.partitions import assess

@@ -54,12 +54,16 @@ class Mlp:
     feedback: ClassVar = "label", "reward"
     invariants: ClassVar = "rate-0", "gradient"
     hidden: int = param(40, 1, 100_000, doc="hidden units")
-    epochs: int = param(50, 1, doc="passes through each phase's trials")
+    epochs: int = param(50, 1, sizes.PASSES, doc="passes through each phase's trials")
     rate: float | None = param(
         None, 0, fit=(0, 10), doc="learning rate; none means 0.1, and less for very long inputs"
     )
 
     def init(self, space: Space, rng: Rng) -> Weights:
+        weights = (space.n_inputs + space.n_responses) * self.hidden
+        sizes.skip_past(weights, sizes.WEIGHTS, "weights ((inputs + responses) × hidden)")
+        sizes.skip_past(len(space.inputs) * self.hidden, sizes.NUMBERS, "items × hidden units")
+
         def uniform(*shape: int) -> Array:
             return rng.random(shape, np.float32) - np.float32(0.5)
 

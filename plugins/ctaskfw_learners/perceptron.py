@@ -6,7 +6,8 @@ import attrs
 import numpy as np
 
 from ctaskfw import Array, Rng, Space, Trials, param
-from ctaskfw_learners.numerics import RAUDIES, sparse
+from ctaskfw_learners import sizes
+from ctaskfw_learners.numerics import RAUDIES, sparse, stints
 
 
 @attrs.frozen(eq=False)
@@ -20,6 +21,7 @@ class Perceptron:
     @classmethod
     def random(cls, features: int, classes: int, rng: Rng) -> "Perceptron":
         units = 1 if classes == 2 else classes
+        sizes.skip_past(features * units, sizes.WEIGHTS, "weights in the perceptron")
         return cls(rng.random((features, units)), rng.random(units), classes)
 
     def trained(
@@ -32,17 +34,14 @@ class Perceptron:
         weights, thresholds = self.weights.copy(), self.thresholds.copy()
         seen = weights.copy() if lagging else weights
         if self.classes > 1:
-            answers = counts[shown].argmax(axis=1)
-            perceptron(
-                weights,
-                thresholds,
-                seen,
-                *sparse(features[shown]),
-                answers,
-                float(rate),
-                sweeps,
-                lagging,
-            )
+            columns, values = sparse(features[shown])
+            lessons = columns, values, counts[shown].argmax(axis=1)
+            for stint in stints(sweeps, columns.size * len(thresholds)):
+                mistakes = perceptron(
+                    weights, thresholds, seen, *lessons, float(rate), len(stint), lagging
+                )
+                if not mistakes:
+                    break
         return Perceptron(weights, thresholds, self.classes)
 
     def classify(self, features: Array) -> Array:
@@ -64,7 +63,7 @@ class Lp:
     stepwise: ClassVar = False
     invariants: ClassVar = ("rate-0",)
     rate: float = param(0.01, 0, doc="learning rate")
-    sweeps: int = param(1000, 1, doc="the most passes through the distinct items")
+    sweeps: int = param(1000, 1, sizes.PASSES, doc="the most passes through the distinct items")
 
     def init(self, space: Space, rng: Rng) -> Perceptron:
         return Perceptron.random(space.n_inputs, space.n_responses, rng)

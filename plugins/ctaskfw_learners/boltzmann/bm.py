@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from ctaskfw import Array, Rng, Skip, Space, Trials, param
+from ctaskfw_learners import sizes
 from ctaskfw_learners.boltzmann import hebbian
 from ctaskfw_learners.boltzmann.chains import Chains, independent_states, moments
 from ctaskfw_learners.boltzmann.hebbian import Fantasies, Machine, Moments, WholeNetwork
@@ -33,10 +34,14 @@ class Bm(Settings, WholeNetwork):
     hidden: int = param(6, 1, 1000, doc="hidden units")
     rate: float = param(0.2, 0, doc="learning rate")
     init_sd: float = param(1.0, 0, doc="spread of the first weights")
-    steps: int = param(5, 1, doc="Gibbs steps in a sampled phase")
-    chains: int = param(100, 1, doc="persistent chains")
+    steps: int = param(5, 1, sizes.STEPS, doc="Gibbs steps in a sampled phase")
+    chains: int = param(100, 1, sizes.CHAINS, doc="persistent chains")
     exact: int = param(14, 0, 22, doc="the most free units that are enumerated")
     unlearning: float = param(1.0, 0, 1, fit=False, doc="the strength of the negative phase")
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        sizes.require(self.chains * self.hidden, sizes.NUMBERS, "chains × hidden units")
 
     def init(self, space: Space, rng: Rng) -> Machine:
         in_range(space.inputs)
@@ -45,6 +50,8 @@ class Bm(Settings, WholeNetwork):
             raise Skip(
                 f"{units:,} units are too many to connect all pairs; the limit is {_MOST_UNITS:,}"
             )
+        hebbian.require_room(space, units, self.chains)
+        self._require_enumerable(space, units)
         upper = np.triu(rng.normal(0, self.init_sd, (units, units)).astype(np.float32), 1).astype(
             float
         )
@@ -90,6 +97,15 @@ class Bm(Settings, WholeNetwork):
         return attrs.evolve(
             learned, chains=fantasies.states if fantasies else None, data=Data.of(trials)
         )
+
+    def _require_enumerable(self, space: Space, units: int) -> None:
+        """The exact phases have a table with a column for each state that they sum over."""
+        what, labels = "numbers for an exact phase (lower 'exact')", max(1, space.n_responses)
+        if self.hidden <= self.exact:
+            rows = units + min(self.batch, len(space.inputs) * labels)
+            sizes.skip_past(rows * 2**self.hidden, sizes.NUMBERS, what)
+        if (free := space.n_inputs + self.hidden) <= self.exact:
+            sizes.skip_past(labels * max(2**free, 2 ** (free // 2) * units), sizes.NUMBERS, what)
 
 
 def _joint(network: Network, first: Array, second: Array) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ctaskfw import Array, Rng
-from ctaskfw_learners import aligned
+from ctaskfw_learners import aligned, sizes
 from ctaskfw_learners.aligned import padded
 from ctaskfw_learners.boltzmann.network import Network
 from ctaskfw_learners.numerics import logistic
@@ -75,6 +75,7 @@ def imagine(
     habits: tuple[Array, Array] | None,
 ) -> Array:
     """Steps × chains × inputs. Adaptation needs `habits`: the data's ⟨x_i x_j⟩ and ⟨x_i⟩."""
+    sizes.skip_past(steps * known.size, sizes.SAMPLED, "samples (chains × steps × units)")
     start = independent_states(network, len(known), rng)
     unknown = np.isnan(known)
     start[:, : network.inputs] = np.where(

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from ctaskfw import Array, Rng, Skip, Space, Trials, UsageError, param
+from ctaskfw_learners import sizes
 from ctaskfw_learners.boltzmann import hebbian
 from ctaskfw_learners.boltzmann.bm import REICHERT
 from ctaskfw_learners.boltzmann.chains import independent_states
@@ -42,16 +43,24 @@ class Dbm(LayerSettings, WholeNetwork):
     )
     layers: int = param(2, 1, 20, doc="hidden layers")
     field: int = param(
-        0, 0, doc="the side of a local receptive field, doubled in each layer; 0 connects all"
+        0,
+        0,
+        10_000,
+        doc="the side of a local receptive field, doubled in each layer; 0 connects all",
     )
-    joint_epochs: int = param(10, 0, doc="epochs of joint training")
+    joint_epochs: int = param(10, 0, sizes.PASSES, doc="epochs of joint training")
     joint_rate: float = param(
         0.005, 0, doc="its first learning rate, which is halved after 2,000 updates"
     )
-    joint_steps: int = param(5, 1, doc="its Gibbs steps for each update")
-    chains: int = param(100, 1, doc="its persistent chains")
+    joint_steps: int = param(5, 1, sizes.STEPS, doc="its Gibbs steps for each update")
+    chains: int = param(100, 1, sizes.CHAINS, doc="its persistent chains")
 
     def __attrs_post_init__(self) -> None:
+        hidden, steps = self.layers * self.hidden, self.joint_epochs * self.joint_steps
+        sizes.require(hidden, sizes.JOINED_UNITS, "units (layers × hidden)")
+        sizes.require(self.chains * hidden, sizes.NUMBERS, "chains × hidden units")
+        sizes.require(steps, sizes.TOTAL_STEPS, "Gibbs steps (joint_epochs × joint_steps)")
+        super().__attrs_post_init__()
         if self.field and isqrt(self.hidden) ** 2 != self.hidden:
             side = round(self.hidden**0.5)
             raise UsageError(
@@ -59,8 +68,15 @@ class Dbm(LayerSettings, WholeNetwork):
                 f"such as {side**2}."
             )
 
+    @property
+    def depth(self) -> int:
+        return self.layers
+
     def init(self, space: Space, rng: Rng) -> DeepMachine:
-        stack = list(random_stack(self, space, self.layers, rng))
+        units = space.n_inputs + self.layers * self.hidden + space.n_responses
+        sizes.skip_past(units, sizes.JOINED_UNITS, "units")
+        hebbian.require_room(space, units, self.chains)
+        stack = list(random_stack(self, space, rng))
         if self.field:
             if not space.image:
                 raise Skip("local receptive fields need a task whose inputs are pictures")

@@ -45,12 +45,8 @@ class Rbm(LayerSettings):
 
     cite: ClassVar[str] = RAUDIES
 
-    @property
-    def depth(self) -> int:
-        return 1
-
     def init(self, space: Space, rng: Rng) -> Stack:
-        return Stack(random_stack(self, space, self.depth, rng))
+        return Stack(random_stack(self, space, rng))
 
     def learn(self, state: Stack, trials: Trials, rng: Rng) -> Stack:
         return Stack(train_stack(self, state.layers, trials, rng), Data.of(trials))

@@ -5,6 +5,7 @@ from typing import ClassVar
 import attrs
 
 from ctaskfw import Array, Rng, Space, Trials, param
+from ctaskfw_learners import sizes
 from ctaskfw_learners.boltzmann.dbn import Dbn, Stack
 from ctaskfw_learners.boltzmann.settings import LayerSettings
 from ctaskfw_learners.numerics import RAUDIES
@@ -30,10 +31,14 @@ class DbnLp(LayerSettings):
     feedback: ClassVar = ("label",)
     layers: int = param(3, 1, 100, doc="hidden layers")
     readout_rate: float = param(0.001, 0, doc="the perceptron's learning rate")
-    sweeps: int = param(1000, 1, doc="its most passes through the distinct items")
+    sweeps: int = param(1000, 1, sizes.PASSES, doc="its most passes through the distinct items")
     fires_for: str = param(
         "second", choices=("first", "second"), doc="the response that its output 1 means"
     )
+
+    @property
+    def depth(self) -> int:
+        return self.layers
 
     @property
     def base(self) -> Dbn:

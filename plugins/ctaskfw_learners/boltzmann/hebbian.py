@@ -9,8 +9,8 @@ from typing import TypeVar
 import attrs
 import numpy as np
 
-from ctaskfw import Array, Rng, Trials
-from ctaskfw_learners import aligned
+from ctaskfw import Array, Rng, Space, Trials
+from ctaskfw_learners import aligned, sizes
 from ctaskfw_learners.aligned import padded
 from ctaskfw_learners.boltzmann import likelihood
 from ctaskfw_learners.boltzmann.chains import Chains, imagine, moments
@@ -35,6 +35,13 @@ class Machine:
 
 
 M = TypeVar("M", bound=Machine)
+
+
+def require_room(space: Space, units: int, chains: int) -> None:
+    """Each chain is a row of all the units, and in predicting, so is each item with each label."""
+    sizes.skip_past(chains * units, sizes.NUMBERS, "chains × units")
+    rows = len(space.inputs) * max(1, space.n_responses)
+    sizes.skip_past(rows * units, sizes.NUMBERS, "items × responses × units")
 
 
 def batches(trials: Trials, size: int, epochs: int, rng: Rng) -> Iterator[Data]:

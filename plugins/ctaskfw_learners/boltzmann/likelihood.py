@@ -9,6 +9,7 @@ from ctaskfw import Array, Rng
 from ctaskfw_learners.boltzmann.chains import Chains, independent_states
 from ctaskfw_learners.boltzmann.network import Network
 from ctaskfw_learners.numerics import log_sum_exp, softplus
+from ctaskfw_learners.sizes import NUMBERS, skip_past
 
 EXACT_UNITS = 20  # The most units that are enumerated once.
 EXACT_UNITS_PER_ROW = 12  # And the most that are enumerated for each row of data.
@@ -54,6 +55,8 @@ def _enumerate(network: Network, clamped: Array, listed: Array, summed: Array) -
 
 def _with_each_label(network: Network, inputs: Array) -> Array:
     """Labels × rows × units, flat in the first two."""
+    rows = len(inputs) * max(1, network.labels)
+    skip_past(rows * network.units, NUMBERS, "items × responses × units")
     labels = np.eye(network.labels) if network.labels else [None]
     return np.concatenate([network.clamped(inputs, label) for label in labels])
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ctaskfw import Array
 from ctaskfw_learners.numerics import logistic, softplus
+from ctaskfw_learners.sizes import JOINED_UNITS, skip_past
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -32,6 +33,7 @@ class Network:
         sizes = [len(b) for _, b, _ in parts] + [len(parts[-1][2])]
         sizes[-2] -= labels
         starts, total = np.cumsum([0, *sizes]), sum(sizes) + labels
+        skip_past(total, JOINED_UNITS, "units to treat as one network")
         weights, bias = np.zeros((total, total)), np.zeros(total)
         for number, (w, b, c) in enumerate(parts):
             below, above = (

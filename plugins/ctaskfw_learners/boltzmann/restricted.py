@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from ctaskfw import Array, Rng, Space, Trials
-from ctaskfw_learners import aligned
+from ctaskfw_learners import aligned, sizes
 from ctaskfw_learners.aligned import padded
 from ctaskfw_learners.boltzmann.network import Network
 from ctaskfw_learners.boltzmann.settings import LayerSettings, in_range
@@ -88,14 +88,17 @@ def _flat(weights: Array, visible: Array, hidden: Array) -> Array:
     return aligned.copy(np.concatenate([rows.ravel(), aligned.copy(visible), aligned.copy(hidden)]))
 
 
-def random_stack(s: LayerSettings, space: Space, layers: int, rng: Rng) -> tuple[Layer, ...]:
+def random_stack(s: LayerSettings, space: Space, rng: Rng) -> tuple[Layer, ...]:
     """Only the top layer has labels."""
     in_range(space.inputs)
+    outer_weights = (space.n_inputs + space.n_responses) * s.hidden
+    sizes.skip_past(outer_weights + s.inner_weights, sizes.WEIGHTS, "weights")
+    sizes.skip_past(len(space.inputs) * s.depth * s.hidden, sizes.NUMBERS, "items × hidden units")
     stack = []
-    for number in range(layers):
+    for number in range(s.depth):
         inputs, labels = (
             s.hidden if number else space.n_inputs,
-            space.n_responses * (number == layers - 1),
+            space.n_responses * (number == s.depth - 1),
         )
         weights = rng.normal(0, s.init_sd, (inputs + labels, s.hidden))
         visible = np.r_[_visible_biases(s, space, number), np.zeros(labels)]
@@ -150,6 +153,7 @@ def train(
     seed, units = generator.seeds(rng), layer.inputs + layer.labels
     batches = -(-len(order) // s.batch)
     size = -(-len(order) // batches)
+    sizes.skip_past(size * (units + layer.hidden), sizes.NUMBERS, "trials in a batch × units")
     chains = layer.chains
     if s.sampler == "pcd" and chains is None:
         chains = rng.random((size, units)) < patterns[rng.choice(order, size)]

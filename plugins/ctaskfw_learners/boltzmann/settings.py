@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from ctaskfw import Array, Skip, Trials, param
+from ctaskfw_learners import sizes
 
 
 @attrs.frozen(kw_only=True)
@@ -14,14 +15,17 @@ class Settings:
     stepwise: ClassVar = False
     invariants: ClassVar = ("rate-0",)
     hidden: int = param(40, 1, 10_000, doc="units in each hidden layer")
-    epochs: int = param(50, 1, doc="passes through each phase's trials")
-    batch: int = param(100, 1, doc="the most trials in one update")
+    epochs: int = param(50, 1, sizes.PASSES, doc="passes through each phase's trials")
+    batch: int = param(100, 1, sizes.BATCH, doc="the most trials in one update")
     momentum: float = param(
         0.5, 0, 0.999, fit=False, doc="the share of the last change that is kept"
     )
     decay: float = param(0.0002, 0, doc="weight decay; biases have none")
     init_sd: float = param(0.01, 0, doc="spread of the first weights")
-    steps: int = param(1, 1, doc="Gibbs steps in the negative phase")
+    steps: int = param(1, 1, sizes.STEPS, doc="Gibbs steps in the negative phase")
+
+    def __attrs_post_init__(self) -> None:
+        sizes.require(self.epochs * self.steps, sizes.TOTAL_STEPS, "Gibbs steps (epochs × steps)")
 
 
 @attrs.frozen(kw_only=True)
@@ -29,7 +33,9 @@ class LayerSettings(Settings):
     rate: float | None = param(
         None, 0, doc="learning rate; none means 0.2, less for long inputs, and falling with pcd"
     )
-    average: int = param(5, 0, doc="keep the mean parameters of this many last epochs")
+    average: int = param(
+        5, 0, sizes.PASSES, doc="keep the mean parameters of this many last epochs"
+    )
     visible_bias: float | None = param(
         None,
         -100,
@@ -43,6 +49,19 @@ class LayerSettings(Settings):
     )
     sparsity: float | None = param(None, 0, 1, fit=False, doc="a target for mean hidden activity")
     sparsity_cost: float = param(1.0, 0, doc="how hard the hidden biases are pulled towards it")
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        sizes.require(self.inner_weights, sizes.WEIGHTS, "weights ((layers − 1) × hidden²)")
+
+    @property
+    def depth(self) -> int:
+        return 1
+
+    @property
+    def inner_weights(self) -> int:
+        """Those between hidden layers."""
+        return (self.depth - 1) * self.hidden**2
 
 
 @attrs.frozen(eq=False)
