@@ -20,8 +20,6 @@ from ctaskfw_learners.numerics import (
 )
 
 _CACHED_WEIGHTS = 64_000  # Networks take turns only while they fit in the second-level cache.
-_RATE = 0.1
-_LONGEST = 500  # The squared length of input up to which that rate is safe.
 
 
 @attrs.frozen(eq=False)
@@ -55,8 +53,9 @@ class Mlp:
     invariants: ClassVar = "rate-0", "gradient"
     hidden: int = param(40, 1, 100_000, doc="hidden units")
     epochs: int = param(50, 1, sizes.PASSES, doc="passes through each phase's trials")
-    rate: float | None = param(
-        None, 0, fit=(0, 10), doc="learning rate; none means 0.1, and less for very long inputs"
+    rate: float = param(0.1, 0, fit=(0, 10), doc="learning rate")
+    longest: float = param(
+        500.0, 100, fit=False, doc="if an input's x·x is past this, the rate shrinks in proportion"
     )
 
     def init(self, space: Space, rng: Rng) -> Weights:
@@ -112,9 +111,7 @@ class Mlp:
 
     def _rate(self, space: Space) -> float:
         """A step moves a hidden unit's input by x·x times as much, and can saturate it for good."""
-        if self.rate is not None:
-            return self.rate
-        return _RATE / max(1, sizes.squared_length(space) / _LONGEST)
+        return self.rate / max(1, sizes.squared_length(space) / self.longest)
 
     def _train(
         self, runs: Sequence[tuple[Weights, Trials, Rng]], epochs: int, traced: bool
