@@ -52,6 +52,11 @@ def test_each_sampler_learns_at_its_own_rate(learner, sampler):
     assert likelihoods(f"{learner}:sampler={sampler}").min() > -65
 
 
+@pytest.mark.parametrize("learner", ["rbm", "dbn"])
+def test_the_rate_of_pcd_holds_while_the_weights_are_slow_to_grow(learner):
+    assert not errors("double-context", f"{learner}:sampler=pcd").any()
+
+
 def test_a_given_rate_stays_fixed_with_pcd():
     assert likelihoods("rbm:hidden=8:epochs=5000:sampler=pcd:rate=0.2").mean() < -120
 
@@ -90,7 +95,7 @@ def test_mlp_learns_from_many_large_quantities():
 @pytest.mark.parametrize(
     "published",
     [
-        "mlp:rate=0.1",
+        "mlp:longest=1e9",
         "gated:rate=0.4:decay=0.005",
         "dbn:rate=0.2:visible_bias=-1.0986",
         "dbm:rate=0.2:visible_bias=-1.0986",

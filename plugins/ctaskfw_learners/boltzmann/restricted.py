@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 _RATE = 0.2
 _LONGEST = 100  # The mean squared length of input up to which that rate is safe.
 # Persistent chains must keep up with the weights, and they mix ever more slowly as those grow.
-_PCD_RATE_HALVED_AFTER = 200  # Updates.
+# The rate holds until they have, since weights may take thousands of updates to leave zero.
+_GROWN = 4.0
+_PCD_RATE_HALVED_AFTER = 25  # Updates with a weight that large.
 _VISIBLE_BIAS = -1.0986  # On a quarter of the time, as in Raudies et al.
 _MOST_SURPLUS = 10  # Σ (mean activity − ¼)², over the inputs that are more active than that.
 _WIDE_LAYER = 100
@@ -174,7 +176,7 @@ def train(
     slowing = 1 / _PCD_RATE_HALVED_AFTER if s.rate is None and s.sampler == "pcd" else 0.0
     rule = ascent.Rule(rate, float(s.momentum), float(s.decay), theta.weights.size, connected)
     sparsity = (0.0, 0.0) if s.sparsity is None else (float(s.sparsity), float(s.sparsity_cost))
-    schedule = Schedule(batches, int(s.steps), persistent, *sparsity, slowing)
+    schedule = Schedule(batches, int(s.steps), persistent, *sparsity, slowing, _GROWN, np.ones(1))
     patterns, order, velocity = (
         aligned.copy(patterns),
         order.astype(np.uint32),
@@ -191,12 +193,11 @@ def train(
     )
 
     averaged, sums = min(s.average, s.epochs), np.zeros(len(velocity))
-    done = 0
     for epochs, into in (s.epochs - averaged, sums[:0]), (averaged, sums):
         for stint in stints(epochs, len(order) * len(velocity) * s.steps):
-            span = done, done + len(stint)
-            contrastive.train(theta, velocity, patterns, order, span, schedule, rule, into, *work)
-            done += len(stint)
+            contrastive.train(
+                theta, velocity, patterns, order, len(stint), schedule, rule, into, *work
+            )
             require_bounded(theta.flat)
     parameters = (sums / (averaged * batches)).astype(np.float32) if averaged else theta.flat
     chains = gibbs.unpack(visible.bits, persistent, units) if persistent else None

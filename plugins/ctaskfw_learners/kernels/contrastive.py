@@ -100,7 +100,8 @@ class Scratch(NamedTuple):
 class Schedule(NamedTuple):
     """`persistent` counts the chains that outlive an update: 0 restarts them from the data.
 
-    After n updates, the rate is the rule's divided by 1 + `slowing` · n.
+    The rate is the rule's divided by `divisor[0]`, which gains `slowing` with each update that
+    finds a weight past `grown`.
     """
 
     batches: int
@@ -109,6 +110,8 @@ class Schedule(NamedTuple):
     sparsity: float
     sparsity_cost: float
     slowing: float
+    grown: float
+    divisor: Array
 
 
 @helper
@@ -191,13 +194,21 @@ def _model_statistics(visible: Side, hidden: Array, chains: int, model: Parts, s
         model.visible[0, i] = count
 
 
+@helper
+def _any_past(weights: Array, size: float) -> bool:
+    count = 0
+    for i in range(len(weights)):
+        count += abs(weights[i]) > size
+    return count > 0
+
+
 @kernel
 def train(
     theta: Parts,
     velocity: Array,
     patterns: Array,
     order: Array,
-    epochs: tuple[int, int],
+    epochs: int,
     schedule: Schedule,
     rule: Rule,
     sums: Array,
@@ -209,10 +220,10 @@ def train(
     s: Scratch,
     seed: Array,
 ) -> None:
-    """Run these epochs. Unless `sums` is empty, add the parameters to it after each update."""
+    """Run whole epochs. Unless `sums` is empty, add the parameters to it after each update."""
     v, h, p = visible.bits, hidden.bits, hidden.probabilities
     up, b, c = theta.weights, theta.visible[0], theta.hidden[0]
-    for epoch in range(epochs[0], epochs[1]):
+    for _ in range(epochs):
         shuffle(order, seed, s.random)
         for number in range(schedule.batches):
             start = number * len(order) // schedule.batches
@@ -247,7 +258,9 @@ def train(
                 step(v, up, c, hidden.block, chains, p, h, seed, s.table, left > 1)
             _model_statistics(visible, p, len(chains), model, s)
 
-            rate = rule.rate / (1 + schedule.slowing * (epoch * schedule.batches + number))
+            if schedule.slowing and _any_past(theta.flat[: rule.weights], schedule.grown):
+                schedule.divisor[0] += schedule.slowing
+            rate = rule.rate / schedule.divisor[0]
             now = Rule(rate, rule.momentum, rule.decay, rule.weights, rule.connected)
             ascend(theta.flat, velocity, data.flat, model.flat, len(chains), now)
             for i in range(len(sums)):
