@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ctaskfw.contracts.abilities import offers
+from ctaskfw.contracts.design import Design
+from ctaskfw.contracts.effect import Effect, GroupScores
 from ctaskfw.contracts.errors import Diverged, Skip, UsageError
 from ctaskfw.contracts.experiment import Experiment, Item, Phase, Symmetry
 from ctaskfw.contracts.onetrial import Outcome, Trial, softmax
@@ -34,6 +36,9 @@ if TYPE_CHECKING:
     from ctaskfw.fitting.simulated import simulate_subjects
     from ctaskfw.fitting.subjects import fit
     from ctaskfw.scaffold import new
+    from ctaskfw.scoring.card import Scorecard
+    from ctaskfw.scoring.running import judge, score
+    from ctaskfw.scoring.verdicts import Finding
 else:
     # Loaded on first use, so that plugins, workers and `ctaskfw list` start sooner.
     _MODULES = {
@@ -49,6 +54,10 @@ else:
         "simulate_subjects": "fitting.simulated",
         "fit": "fitting.subjects",
         "new": "scaffold",
+        "Scorecard": "scoring.card",
+        "judge": "scoring.running",
+        "score": "scoring.running",
+        "Finding": "scoring.verdicts",
     }
 
     def __getattr__(name: str) -> object:
@@ -64,12 +73,16 @@ __all__ = [
     "Array",
     "Claim",
     "Comparison",
+    "Design",
     "Diverged",
+    "Effect",
     "Estimate",
     "Evaluator",
     "Experiment",
     "FileTask",
+    "Finding",
     "Fits",
+    "GroupScores",
     "Item",
     "Label",
     "Learner",
@@ -82,6 +95,7 @@ __all__ = [
     "Record",
     "Results",
     "Rng",
+    "Scorecard",
     "Shown",
     "Skip",
     "Space",
@@ -99,6 +113,7 @@ __all__ = [
     "fit",
     "fit_curves",
     "hookimpl",
+    "judge",
     "load",
     "new",
     "offers",
@@ -109,6 +124,7 @@ __all__ = [
     "report",
     "reproduce",
     "run",
+    "score",
     "show",
     "simulate_subjects",
     "softmax",

@@ -1,11 +1,12 @@
 """The Python API. The command line is a thin layer on it."""
 
+import inspect
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from ctaskfw.contracts.errors import UsageError
+from ctaskfw.contracts.errors import UsageError, unknown
 from ctaskfw.engine.database import FILE
 from ctaskfw.engine.folder import open_folder
 from ctaskfw.engine.store import Store, open_store
@@ -18,6 +19,7 @@ from ctaskfw.registry.discovery import Files, Registry
 from ctaskfw.registry.resolve import resolve_one, without_ranges
 from ctaskfw.reporting import outputs
 from ctaskfw.results.results import Results
+from ctaskfw.scoring.card import Scorecard
 from ctaskfw.simulation.plan import Planner
 from ctaskfw.simulation.randomness import Streams
 from ctaskfw.simulation.record import Record
@@ -43,20 +45,17 @@ def run(
     override the `experiment` file. `jobs` defaults to the cores available; 0 works in this
     process, for debugging. `scheduler` is a Dask address or Client. With `out`, the work is
     stored there and reused, and the result files are written. Returns Results or, for the manifest
-    of a fit, Fits.
+    of another command, what that returns.
     """
     file = ExperimentFile.read(experiment) if experiment else ExperimentFile()
-    if file.fit:
-        if any(each is not None for each in (tasks, evaluators, runs)):
-            raise UsageError(f"{experiment} records a fit, which takes no -t, -e or --runs.")
-        flags = {
-            "learners": learners,
-            "seed": seed,
-            "jobs": jobs,
-            "out": out,
-            "scheduler": scheduler,
-        }
-        return _fit_again({**file.fit, **{k: v for k, v in flags.items() if v is not None}})
+    if file.command:
+        if tasks is not None or evaluators is not None:
+            raise UsageError(
+                f"{experiment} records `{file.command}`, which takes no -t or -e here."
+            )
+        flags = {"learners": learners, "runs": runs, "seed": seed, "jobs": jobs, "out": out}
+        stated = {key: value for key, value in flags.items() if value is not None}
+        return _again(file.command, {**file.arguments, **stated, "scheduler": scheduler})
     given = {"tasks": tasks, "learners": learners, "evaluators": evaluators}
     overrides = {key: value for key, value in given.items() if value is not None}
     registry = Registry(file.plugins, plugins)
@@ -74,15 +73,23 @@ def run(
     )
 
 
-def _fit_again(arguments: dict[str, Any]) -> Any:
+def _again(command: str, arguments: dict[str, Any]) -> Any:
     from ctaskfw.fitting import curves, recovery, subjects
+    from ctaskfw.scoring.running import score
 
     commands: Any = {
         "fit": subjects.fit,
         "fit-curves": curves.fit_curves,
         "recover": recovery.recover,
+        "score": score,
     }
-    return commands[arguments.pop("command")](**arguments)
+    if command not in commands:
+        raise unknown("command", command, commands)
+    for name in (
+        arguments.keys() - (known := inspect.signature(commands[command]).parameters).keys()
+    ):
+        raise unknown(f"setting of `{command}`", name, known)
+    return commands[command](**arguments)
 
 
 def reproduce(
@@ -113,7 +120,7 @@ def train(task: Any, learner: Any, *, run: int = 0, seed: int = 0, plugins: File
     return simulate(without_ranges(resolve_one("learner", learner, registry)).plugin, plan)[-1]
 
 
-def load(folder: str | Path, back: int = 0) -> Results | Fits:
+def load(folder: str | Path, back: int = 0) -> Results | Fits | Scorecard:
     """The results of the last command that finished in a folder, or of the one `back` before it."""
     with open_store(_with_store(folder), write=False) as store:
         return _restore(store, folder, back)
@@ -137,10 +144,14 @@ def _with_store(folder: str | Path) -> Path:
     return path
 
 
-def _restore(store: Store, folder: str | Path, back: int) -> Results | Fits:
+def _restore(store: Store, folder: str | Path, back: int) -> Results | Fits | Scorecard:
     described = store.description(back)
     if described is None:
         raise UsageError(
             f"No such command has finished in {folder}. If one was stopped, run it again."
         )
-    return (Results.restore if described["kind"] == "matrix" else stored.restore)(described, store)
+    restorers: Any = {"matrix": Results.restore, "scorecard": Scorecard.restore}
+    restored: Results | Fits | Scorecard = restorers.get(described["kind"], stored.restore)(
+        described, store
+    )
+    return restored

@@ -123,7 +123,7 @@ def main() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @_plugins
 def list_(as_json: bool, plugins: tuple[str, ...]) -> None:
-    """List the tasks, learners, evaluators and studies."""
+    """List the tasks, learners, evaluators, effects and studies."""
     available = ctaskfw.available(plugins)
     if as_json:
         click.echo(json.dumps(available, indent=2))
@@ -171,6 +171,21 @@ def reproduce(**options: Any) -> None:
 
 
 @main.command()
+@click.argument("learners", nargs=-1, metavar="[LEARNER]...")
+@click.option(
+    "--effect", "effects", multiple=True, metavar="NAME", help="Only this one. It repeats."
+)
+@click.option(
+    "--explore", is_flag=True, help="Add the share of the parameter space that shows each."
+)
+@click.option("--runs", type=int, help="Runs of each task.  [default: 100]")
+@_working
+def score(**options: Any) -> None:
+    """Which human learning effects does each learner show? With none named, it scores them all."""
+    _call(ctaskfw.score, **options)
+
+
+@main.command()
 @click.argument("folder", metavar="DIR")
 def report(folder: str) -> None:
     """Draw the figures and report.html again from stored results."""
@@ -181,7 +196,7 @@ def report(folder: str) -> None:
 @click.argument("names", nargs=-1, required=True, metavar="NAME...")
 @_plugins
 def check(names: tuple[str, ...], plugins: tuple[str, ...]) -> None:
-    """Property-test tasks, learners and evaluators. A NAME may be a SPEC."""
+    """Property-test tasks, learners, evaluators and effects. A NAME may be a SPEC."""
     from ctaskfw import testing
     from ctaskfw.engine.progress import CLEAR_LINE, announced
     from ctaskfw.testing.checking import in_turn
@@ -200,14 +215,20 @@ def check(names: tuple[str, ...], plugins: tuple[str, ...]) -> None:
 
 
 @main.command()
-@click.argument("kind", metavar="task|learner|evaluator")
+@click.argument("kind", metavar="task|learner|evaluator|effect")
 @click.argument("name")
-def new(kind: str, name: str) -> None:
+@click.option("--batch", is_flag=True, help="A learner of whole phases, and not of one trial.")
+@click.option("--world", is_flag=True, help="A task that answers back, and not a list of items.")
+def new(kind: str, name: str, batch: bool, world: bool) -> None:
     """Write ./NAME, a package with a working plugin to edit."""
     from ctaskfw.scaffold import example_run
 
-    folder = ctaskfw.new(kind, name)
-    steps = f"pip install -e ./{folder}", f"ctaskfw check {name}", example_run(kind, name)
+    folder = ctaskfw.new(kind, name, batch=batch, world=world)
+    steps = (
+        f"pip install -e ./{folder}",
+        f"ctaskfw check {name}",
+        example_run(kind, name, batch, world),
+    )
     click.echo("\n  ".join([f"Wrote ./{folder}. Next:", *steps]))
 
 

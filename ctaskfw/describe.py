@@ -16,6 +16,7 @@ from ctaskfw.contracts.spelling import spell
 from ctaskfw.registry.discovery import Files, Registry
 from ctaskfw.registry.resolve import Resolved, resolve_any
 from ctaskfw.reporting.tables import aligned
+from ctaskfw.scoring.running import designs_of
 from ctaskfw.simulation.guessing import guessed
 from ctaskfw.simulation.log import Log
 from ctaskfw.simulation.plan import Plan, Planner
@@ -65,6 +66,8 @@ def _parts(kind: str, resolved: Resolved, registry: Registry) -> Iterator[str]:
     yield aligned([row if fittable else row[:3] + row[4:] for row in table]) if rows else ""
     if kind == "learner":
         yield _learner(plugin)
+    if kind == "effect":
+        yield _effect(resolved, registry)
     if kind == "task":
         plan = Planner(plugin).plan(Streams(0, 0))
         yield from _task(plan)
@@ -81,6 +84,16 @@ def _learner(learner: Any) -> str:
         "Offers": [] if is_one_trial else offered,
     }
     return " ".join(f"{name}: {', '.join(each)}." for name, each in facts.items() if each)
+
+
+def _effect(effect: Resolved, registry: Registry) -> str:
+    plugin = effect.plugin
+    people = "" if plugin.human is None else f" People's is {plugin.human:.3g}."
+    lines = [
+        *(f"{group or 'Design'}: {text}" for group, text in designs_of(effect, registry).items()),
+        f"The smallest size that counts is {plugin.least:g}.{people} {plugin.evidence}",
+    ]
+    return "\n".join(textwrap.fill(line, 100, subsequent_indent="  ") for line in lines)
 
 
 def _takers(plan: Plan, registry: Registry) -> str:

@@ -17,8 +17,7 @@ from ctaskfw.pipeline import Options, Pipeline, pipeline
 from ctaskfw.provenance.digests import digest
 from ctaskfw.provenance.origins import Origin
 from ctaskfw.registry.discovery import Registry
-from ctaskfw.registry.label import Label
-from ctaskfw.registry.manifests import HEAD, portable, table_of
+from ctaskfw.registry.manifests import command_manifest
 from ctaskfw.registry.resolve import Resolved, distinct, resolve
 from ctaskfw.reporting.outputs import MANIFEST
 from ctaskfw.results import tidy
@@ -89,12 +88,12 @@ class Fitter:
     ) -> F:
         """The rest is for the manifest, whose `learners` are by default all that were fitted."""
         labels = [each.label for each in learners] or fits.learners
-        setting = {"seed": fits.setting.seed, "plugins": list(map(Path, fits.setting.plugins))}
-        record = {"command": command, **arguments, **setting, "learners": labels}
+        record = {**arguments, "learners": labels}
 
         def files(folder: Path) -> dict[str, Iterable[bytes]]:
             tables = {name: tidy.as_csv(rows) for name, rows in fits.files().items()}
-            return {**tables, MANIFEST: [_manifest(record, fits, folder).encode()]}
+            manifest = command_manifest(command, record, fits.setting, folder)
+            return {**tables, MANIFEST: [manifest.encode()]}
 
         return self.line.deliver(fits, sum(fit.key in self._reused for fit in fits.done), files)
 
@@ -103,17 +102,3 @@ class Fitter:
 def fitter(options: Options, tables: Sequence[str] = ()) -> Iterator[Fitter]:
     with pipeline(options, ["fits.csv", "comparison.csv", *tables]) as line:
         yield Fitter(line)
-
-
-def _manifest(record: Mapping[str, Any], fits: Fits, folder: Path) -> str:
-    import tomli_w
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, list):
-            return list(map(plain, value))
-        if isinstance(value, Path):
-            return portable(value, folder)
-        return table_of(value, folder) if isinstance(value, Label) else value
-
-    table = {key: plain(value) for key, value in record.items() if value is not None}
-    return HEAD + tomli_w.dumps({"fit": table, "versions": fits.setting.versions})

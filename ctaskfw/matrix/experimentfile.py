@@ -40,7 +40,9 @@ class ExperimentFile:
     plugins: Sequence[Path] = ()
     out: Path | None = None
     study: Any = None
-    fit: Mapping[str, Any] | None = None  # In a fit's manifest, its command and arguments.
+    # In the manifest of another command than `run`.
+    command: str | None = None
+    arguments: Mapping[str, Any] = attrs.field(factory=dict)
 
     @classmethod
     def read(cls, path: str | Path) -> "ExperimentFile":
@@ -53,7 +55,10 @@ class ExperimentFile:
         try:
             table = tomllib.loads(text)
             if "fit" in table:
-                return cls(fit=_fit(table["fit"], folder))
+                raise UsageError("this records a fit. Give its settings to `ctaskfw fit`.")
+            if "command" in table:
+                arguments = _arguments(table.get("arguments", {}), folder)
+                return cls(command=str(table["command"]), arguments=arguments)
             _checked(table, _KEYS)
             parts = [
                 _checked(part, dict.fromkeys(_MATRIX_KEYS, _LIST))
@@ -85,9 +90,7 @@ def _checked(table: Any, keys: Mapping[str, tuple[Any, str]]) -> dict[str, Any]:
     return table
 
 
-def _fit(table: dict[str, Any], folder: Path) -> dict[str, Any]:
-    if "command" not in table:
-        raise UsageError("this records a fit. Give its settings to `ctaskfw fit`.")
+def _arguments(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     for key in {"data", "parameters", "plugins"} & table.keys():
         if not isinstance(table[key], list):
             raise UsageError("this fit had a data frame, so only Python can run it again.")

@@ -17,7 +17,7 @@ from ctaskfw.engine.work import Given, Work
 from ctaskfw.matrix import experimentfile
 from ctaskfw.matrix.cells import Cell, Matrix, cells_of
 from ctaskfw.matrix.job import Job, Part
-from ctaskfw.pipeline import Options, pipeline
+from ctaskfw.pipeline import Options, Pipeline, pipeline
 from ctaskfw.provenance.digests import digest
 from ctaskfw.provenance.origins import Origin
 from ctaskfw.registry.resolve import Resolved
@@ -35,20 +35,42 @@ Names = dict[tuple[Cell, Resolved], str]
 def run_matrices(
     matrices: Sequence[Matrix], runs: int, options: Options, study: Resolved | None = None
 ) -> Results:
-    Parameter("runs", 1, int, 1).check(runs)
-    cells, seed = cells_of(matrices, options.registry), options.seed
-    limits.require(len(cells) * runs, limits.RUNS, "runs over all cells")
-    facts, broken = _study_tasks(dict.fromkeys(cell.task for cell in cells), seed)
-    names = {
-        (cell, each): digest([seed, cell.task.name, cell.learner.name, each.name])
-        for cell in cells
-        for each in cell.evaluators
-    }
-    tables = ["scores.csv", "summary.csv", *([_CLAIMS] if study else [])]
-    with pipeline(options, tables) as line:
+    planned = Planned.of(matrices, runs, options)
+    with pipeline(options, ["scores.csv", "summary.csv", *([_CLAIMS] if study else [])]) as line:
+        results, reused = planned.complete(line)
+        if study:
+            results = results.judged_by(study)
+        return line.deliver(results, reused, partial(_files, results))
+
+
+@attrs.frozen(eq=False)
+class Planned:
+    """Cells that are ready to run. Bad input has been refused by now, before any folder is made."""
+
+    cells: list[Cell]
+    runs: int
+    facts: dict[Resolved, TaskFacts]
+    broken: dict[Resolved, Stop]
+
+    @classmethod
+    def of(cls, matrices: Sequence[Matrix], runs: int, options: Options) -> "Planned":
+        Parameter("runs", 1, int, 1).check(runs)
+        cells = cells_of(matrices, options.registry)
+        limits.require(len(cells) * runs, limits.RUNS, "runs over all cells")
+        tasks = dict.fromkeys(cell.task for cell in cells)
+        return cls(cells, runs, *_study_tasks(tasks, options.seed))
+
+    def complete(self, line: Pipeline) -> tuple[Results, int]:
+        """Also returns how many runs were reused."""
+        seed, runs, facts, broken = line.options.seed, self.runs, self.facts, self.broken
+        names = {
+            (cell, each): digest([seed, cell.task.name, cell.learner.name, each.name])
+            for cell in self.cells
+            for each in cell.evaluators
+        }
         # Cells that go together share their trials, but need enough runs to keep all cores busy.
         together = _CELLS_TOGETHER if runs >= 8 * line.cores else 1
-        sound = [cell for cell in cells if cell.task not in broken]
+        sound = [cell for cell in self.cells if cell.task not in broken]
         done = line.complete(list(_works(sound, names, seed, together)), runs)
         ended = {
             (cell, evaluator): done.get(name) or Done("", None, broken[cell.task], 0)
@@ -61,9 +83,7 @@ def run_matrices(
             line.setting(runs),
             evaluators={each.label.name: each.plugin for _, each in names},
         )
-        if study:
-            results = results.judged_by(study)
-        return line.deliver(results, _reused(ended), partial(_files, results))
+        return results, _reused(ended)
 
 
 def _files(results: Results, folder: Path) -> dict[str, Iterable[bytes]]:

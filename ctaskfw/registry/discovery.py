@@ -11,6 +11,7 @@ from typing import Any, Literal
 import attrs
 import pluggy
 
+from ctaskfw.contracts.effect import Effect
 from ctaskfw.contracts.errors import UsageError, explain, unknown
 from ctaskfw.contracts.parameters import parameters
 from ctaskfw.contracts.plugins import Task
@@ -19,17 +20,19 @@ from ctaskfw.registry import hooks
 from ctaskfw.registry.pluginfile import load_file
 
 Files = str | Path | Iterable[str | Path]
-Kind = Literal["task", "learner", "evaluator", "study"]
+Kind = Literal["task", "learner", "evaluator", "effect", "study"]
 PLURALS: dict[Kind, str] = {
     "task": "tasks",
     "learner": "learners",
     "evaluator": "evaluators",
+    "effect": "effects",
     "study": "studies",
 }
 _METHODS: dict[Kind, tuple[str, ...]] = {
     "task": ("build",),
     "learner": ("init", "learn", "predict"),
     "evaluator": ("evaluate",),
+    "effect": ("tasks", "contrast"),
     "study": ("matrices", "claims", "figures"),
 }
 NAME = re.compile(r"[A-Za-z0-9][\w-]*", re.ASCII)
@@ -118,7 +121,7 @@ class Registry:
             else:
                 origin, offered = Origin(), _ask(source())
             if not offered:
-                raise UsageError("it offers no task, learner, evaluator or study.")
+                raise UsageError("it offers no task, learner, evaluator, effect or study.")
         except (Exception, SystemExit) as error:
             self.problems.append(f"{package} failed to load: {explain(error)}")
             return
@@ -189,6 +192,8 @@ def require_contract(kind: Kind, cls: Any) -> None:
         if not callable(getattr(cls, method, None)):
             raise UsageError(f"{cls.__name__} is no {kind}: it has no method '{method}'.")
     declared = parameters(cls)
+    if kind == "effect" and not issubclass(cls, Effect):
+        raise UsageError(f"{cls.__name__} must be a subclass of ctaskfw.Effect.")
     if kind != "task":
         return
     if not issubclass(cls, Task):

@@ -17,13 +17,19 @@ def ctaskfw_tasks() -> Mapping[str, type]:
 
 @hookspec
 def ctaskfw_learners() -> Mapping[str, type]:
-    """Classes with `init`, `learn` and `predict`."""
+    """Classes with `init`, `act` and `update`, or with `init`, `learn` and `predict`."""
     raise NotImplementedError
 
 
 @hookspec
 def ctaskfw_evaluators() -> Mapping[str, type]:
     """Classes with `evaluate`."""
+    raise NotImplementedError
+
+
+@hookspec
+def ctaskfw_effects() -> Mapping[str, type]:
+    """Subclasses of Effect."""
     raise NotImplementedError
 
 

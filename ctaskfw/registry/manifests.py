@@ -1,6 +1,7 @@
 """How a manifest names plugins and files, so that they are found again."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,26 @@ def table_of(label: Label, folder: Path) -> dict[str, Any]:
     source = portable(label.source, folder) if Path(label.source).is_absolute() else label.source
     table = {"name": source, **{key: values.pop(key, label[key]) for key in label.given}}
     return table | ({"defaults": values} if values else {})
+
+
+def command_manifest(command: str, arguments: Mapping[str, Any], setting: Any, folder: Path) -> str:
+    """For a command other than `run`: the arguments of its Python function."""
+    import tomli_w
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(plain, value))
+        if isinstance(value, Path):
+            return portable(value, folder)
+        return table_of(value, folder) if isinstance(value, Label) else value
+
+    common = {"seed": setting.seed, "plugins": list(map(Path, setting.plugins))}
+    table = {
+        key: plain(value) for key, value in {**arguments, **common}.items() if value is not None
+    }
+    return HEAD + tomli_w.dumps(
+        {"command": command, "arguments": table, "versions": setting.versions}
+    )
 
 
 def _native(text: str) -> Any:

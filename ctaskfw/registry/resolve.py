@@ -8,6 +8,7 @@ from typing import Any
 
 import attrs
 
+from ctaskfw.contracts.effect import groups_of
 from ctaskfw.contracts.errors import UsageError, explain, unknown
 from ctaskfw.contracts.parameters import parameters
 from ctaskfw.contracts.spelling import literal
@@ -61,7 +62,11 @@ def resolve(kind: Kind, wanted: Any, registry: Registry) -> list[Resolved]:
     """The plugins that SPECs, tables, classes or instances stand for, with sweeps expanded."""
     found: list[Resolved] = []
     for each in several(wanted):
-        if isinstance(each, Spec):
+        if isinstance(each, Resolved):
+            found.append(each)
+        elif isinstance(each, Spec) and kind == "task" and registry.kinds(each.name) == ["effect"]:
+            found += _from_effect(each, registry)
+        elif isinstance(each, Spec):
             found += _from_spec(kind, each, registry)
         else:
             found.append(_from_object(kind, each, registry))
@@ -116,6 +121,39 @@ def _from_spec(kind: Kind, spec: Spec, registry: Registry) -> Iterator[Resolved]
         yield Resolved(plugin, label, registry.origin_of(cls))
 
 
+def tasks_of(effect: Resolved, registry: Registry) -> dict[str, Resolved]:
+    """By group. Those that are no SPEC go by the effect's name, under which `run` finds them."""
+    found = {}
+    for group, wanted in groups_of(effect.plugin).items():
+        task = found[group] = resolve_one("task", wanted, registry)
+        if not isinstance(wanted, str):
+            found[group] = _as_group(task, effect, group)
+    return found
+
+
+def _as_group(task: Resolved, effect: Resolved, group: str, given: Iterable[str] = ()) -> Resolved:
+    own, named = Label.of(task.plugin, "", ""), [("group", group)] * bool(group)
+    shown = dict.fromkeys([*dict(named), *given])
+    label = attrs.evolve(effect.label, values=[*named, *own.values], given=shown, changed=shown)
+    return Resolved(task.plugin, label, task.origin | effect.origin)
+
+
+def _from_effect(spec: Spec, registry: Registry) -> Iterator[Resolved]:
+    """An effect's tasks. `group` picks one, and other settings are the task's own."""
+    effect = resolve_one("effect", spec.name, registry)
+    tasks = tasks_of(effect, registry)
+    for settings in spec.settings():
+        groups = [str(settings.pop("group"))] if "group" in settings else list(tasks)
+        for group in groups:
+            if group not in tasks:
+                raise UsageError(f"{spec.name}: {unknown('group', group, filter(None, tasks))}")
+            task = tasks[group]
+            plugin = _construct(
+                type(task.plugin), spec.name, {**spec.defaults, **settings}, task.plugin
+            )
+            yield _as_group(attrs.evolve(task, plugin=plugin), effect, group, settings)
+
+
 def _ranges(cls: type, name: str, settings: Mapping[str, Any]) -> dict[str, tuple[float, float]]:
     """Those written as `rate=0..0.5`."""
     declared, ranges = parameters(cls), {}
@@ -151,7 +189,8 @@ def _import(kind: Kind, path: str) -> Any:
     return cls
 
 
-def _construct(cls: type, name: str, settings: Mapping[str, Any]) -> Any:
+def _construct(cls: type, name: str, settings: Mapping[str, Any], base: Any = None) -> Any:
+    """What is not set has its default, or is as in the `base`."""
     declared = parameters(cls)
     rest = next((key for key, parameter in declared.items() if parameter.rest), None)
     arguments: dict[str, Any] = {rest: {}} if rest else {}
@@ -163,6 +202,8 @@ def _construct(cls: type, name: str, settings: Mapping[str, Any]) -> Any:
                 arguments[rest][key] = _undeclared(value)
             else:
                 raise unknown("parameter", key, declared)
+        if base is not None:
+            return attrs.evolve(base, **arguments)
         for key, parameter in declared.items():
             if parameter.default is attrs.NOTHING and key not in arguments:
                 raise UsageError(f"'{key}' has no default. Set it, as in {name}:{key}=VALUE.")

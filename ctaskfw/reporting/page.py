@@ -22,9 +22,11 @@ def for_notebook(content: Mapping[str, Any]) -> str:
     return _templates().get_template("results.html").render(content)
 
 
-def report(content: Mapping[str, Any], pictures: Mapping[str, bytes]) -> str:
+def report(
+    content: Mapping[str, Any], pictures: Mapping[str, bytes], template: str = "report.html"
+) -> str:
     encoded = {name: b64encode(picture).decode() for name, picture in pictures.items()}
-    return _templates().get_template("report.html").render(content, pictures=encoded)
+    return _templates().get_template(template).render(content, pictures=encoded)
 
 
 def provenance(setting: Setting, plugins: Mapping[str, Sequence[Label]]) -> dict[str, Any]:

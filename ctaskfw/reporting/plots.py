@@ -11,9 +11,11 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from ctaskfw.contracts.trials import Array
 from ctaskfw.registry.label import Label
+from ctaskfw.reporting.fonts import legible, make_legible
 from ctaskfw.results.results import Results
 from ctaskfw.results.statistics import Estimate
 
@@ -21,6 +23,7 @@ from ctaskfw.results.statistics import Estimate
 COLOURS = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#333333", "#B8AC1F"
 _MARKERS = "osD^vP<X"
 MOST_PANELS = 12
+_LONGEST_LINE = 120
 _STYLE: Any = {
     "text.parse_math": False,  # Users' names are text, even with $ in them.
     "text.usetex": False,
@@ -42,6 +45,13 @@ def style() -> AbstractContextManager[None]:
 
 class _Shown(Figure):
     """A figure that a notebook displays, though pyplot knows nothing of it."""
+
+    def draw(self, renderer: Any) -> None:
+        for text in self.findobj(Text):
+            if len(max(text.get_text().split("\n"), key=len)) > _LONGEST_LINE:
+                text.set_text(wrapped(text.get_text(), _LONGEST_LINE // 3))
+            make_legible(text)
+        super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
         drawn = io.BytesIO()
@@ -75,7 +85,7 @@ def panels(
 def wrapped(text: object, width: int) -> str:
     """A long SPEC broken after its colons."""
     lines = textwrap.wrap(
-        str(text).replace(":", ":\t"),
+        legible(str(text)).replace(":", ":\t"),
         width,
         expand_tabs=False,
         replace_whitespace=False,

@@ -1,26 +1,18 @@
 """Running the checks, with or without pytest."""
 
-import tempfile
 import textwrap
-import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
 import attrs
-import hypothesis
-from hypothesis.configuration import set_hypothesis_home_dir
-from hypothesis.errors import Flaky, Unsatisfiable
 
 from ctaskfw.contracts.abilities import declared, declared_names
 from ctaskfw.contracts.errors import Diverged, Skip, UsageError, explain, own_frame, unknown
 from ctaskfw.registry.discovery import Files, Kind, Registry
 from ctaskfw.registry.resolve import Resolved, resolve, resolve_any
-from ctaskfw.simulation.compiled.calling import interpreting
 from ctaskfw.testing import (
-    diagnosis,
+    effects,
     evaluators,
-    generators,
     influence,
     invariants,
     learners,
@@ -30,22 +22,20 @@ from ctaskfw.testing import (
     tasks,
     worlds,
 )
-from ctaskfw.testing.cases import Case
 from ctaskfw.testing.rules import Broken, CheckFailed, Rule
+from ctaskfw.testing.searching import Search
 
 RULES = {
     "task": tasks.RULES[:1] + worlds.RULES[:4] + tasks.RULES[1:] + worlds.RULES[4:],
     "learner": learners.RULES + onetrial.RULES + learning.RULES + optional.RULES + invariants.RULES,
     "evaluator": evaluators.RULES,
+    "effect": effects.RULES,
 }
 _BEHAVIOURS = {
     "task": tasks.behaviour,
     "learner": influence.of_learner,
     "evaluator": evaluators.behaviour,
 }
-_PHASES = hypothesis.Phase.generate, hypothesis.Phase.shrink
-_ABOUT_CHANCE = "same-seed", "global-random", "fresh-start", "predict-learns-nothing", "keeps-state"
-_MOST_SHRINKS = 150
 
 
 @attrs.frozen
@@ -83,7 +73,7 @@ class Check:
         family = "learns" if name.startswith("learns-") else name
         if reason := excuses.get(name) or excuses.get(family):
             return Outcome(self, "skipped", reason)
-        search = _Search(self.rule)
+        search = Search(self.rule)
         search.run(self.subject.plugin)
         if search.failure:
             example, error = search.failure
@@ -116,102 +106,15 @@ class Check:
         return "\n".join([*lines, "Counter-example:", shown])
 
 
-@attrs.define
-class _Search:
-    """Hypothesis's search for a counter-example. It tries the smallest one last."""
-
-    rule: Rule
-    passed: int = 0
-    shrinks: int = 0
-    stop: Exception | None = None
-    failure: tuple[object, BaseException] | None = None
-
-    def run(self, plugin: Any) -> None:
-        settings = hypothesis.settings(
-            max_examples=self.rule.count,
-            deadline=None,
-            database=None,
-            phases=_PHASES,
-            report_multiple_bugs=False,
-            suppress_health_check=list(hypothesis.HealthCheck),
-            verbosity=hypothesis.Verbosity.quiet,
-        )
-
-        def search(example: Any) -> None:
-            self._try(example, plugin)
-
-        try:
-            with _quietly(), interpreting(), suppress(Unsatisfiable, Flaky, _Enough):
-                if self.rule.count == 1:  # It makes its own examples, and is too slow to repeat.
-                    settings = hypothesis.settings(settings, phases=_PHASES[:1])
-                settings(hypothesis.seed(0)(hypothesis.given(self.rule.examples(plugin))(search)))()
-        except Exception as error:
-            self.failure = self.failure or (f"{plugin!r}, while an example was being made", error)
-
-    def _try(self, example: Any, plugin: Any) -> None:
-        self.shrinks += bool(self.failure)
-        if self.shrinks > (_MOST_SHRINKS if self.rule.count > 1 else 0):
-            raise _Enough
-        position = generators.torch_position()
-        try:
-            self._test(example, plugin)
-        except (Skip, Diverged) as stop:  # Saying so is the right way to stop.
-            self.stop = stop
-            return
-        except hypothesis.errors.HypothesisException:
-            raise
-        except Exception as error:
-            drew = self.rule.name in _ABOUT_CHANCE and generators.torch_position() != position
-            if drew and isinstance(error, Broken) and "changed" not in str(error):
-                error.cause = generators.TORCH
-            self.failure = example, error
-            raise
-        self.passed += 1
-
-    def _test(self, example: Any, plugin: Any) -> None:
-        try:
-            self.rule.test(example)
-        except diagnosis.ARITHMETIC as error:
-            case = getattr(error, "example", None) or example
-            if not isinstance(case, Case):
-                if not isinstance(error, Diverged):
-                    raise
-                raise Broken("its probabilities are not finite", example=case) from error
-            if diagnosis.is_runaway(case):
-                raise Diverged("a high learning rate runs away") from error
-            broken = diagnosis.explained(lambda: self._again(example, case), case.learner)
-            broken.example = case
-            raise broken from error
-
-    def _again(self, example: Any, case: Case) -> None:
-        if case is example:
-            self.rule.test(example)
-        else:
-            case.result()
-
-
-class _Enough(BaseException):
-    """Ends the search, with the smallest counter-example so far."""
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """With no warnings, and no folder of Hypothesis's left behind."""
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        set_hypothesis_home_dir(folder)
-        try:
-            yield
-        finally:
-            set_hypothesis_home_dir(None)
-
-
 def _checks(kind: Kind, subject: Resolved) -> list[Check]:
     if kind not in RULES:
         raise UsageError(
             f"{subject.label} is a study. Its checks are its claims: use `ctaskfw reproduce`."
         )
     plugin = subject.plugin
-    rules = RULES[kind] + influence.rules(plugin, _BEHAVIOURS[kind])
+    rules = RULES[kind] + (
+        influence.rules(plugin, _BEHAVIOURS[kind]) if kind in _BEHAVIOURS else []
+    )
     asked = declared_names(plugin, "invariants")
     for name in asked:
         if name not in (optional := [rule.name for rule in rules if rule.invariant]):

@@ -19,6 +19,7 @@ from ctaskfw_learners.numerics import (
     stints,
 )
 
+_RATE, _LONGEST = 0.1, 500
 _CACHED_WEIGHTS = 64_000  # Networks take turns only while they fit in the second-level cache.
 
 
@@ -53,9 +54,11 @@ class Mlp:
     invariants: ClassVar = "rate-0", "gradient"
     hidden: int = param(40, 1, 100_000, doc="hidden units")
     epochs: int = param(50, 1, sizes.PASSES, doc="passes through each phase's trials")
-    rate: float = param(0.1, 0, fit=(0, 10), doc="learning rate")
-    longest: float = param(
-        500.0, 100, fit=False, doc="if an input's x·x is past this, the rate shrinks in proportion"
+    rate: float | None = param(
+        None,
+        0,
+        fit=(0, 10),
+        doc="learning rate; none means 0.1, or less if an input's x·x is past 500",
     )
 
     def init(self, space: Space, rng: Rng) -> Weights:
@@ -111,7 +114,9 @@ class Mlp:
 
     def _rate(self, space: Space) -> float:
         """A step moves a hidden unit's input by x·x times as much, and can saturate it for good."""
-        return self.rate / max(1, sizes.squared_length(space) / self.longest)
+        if self.rate is not None:
+            return self.rate
+        return _RATE / max(1, sizes.squared_length(space) / _LONGEST)
 
     def _train(
         self, runs: Sequence[tuple[Weights, Trials, Rng]], epochs: int, traced: bool

@@ -2,6 +2,7 @@
 
 from ctaskfw import hookimpl
 from ctaskfw_studies.category_learning import CategoryLearning
+from ctaskfw_studies.context_memory import ContextMemory
 from ctaskfw_studies.generalisation import Generalisation
 from ctaskfw_studies.melchior2016 import Melchior2016
 from ctaskfw_studies.raudies2014.study import Raudies2014
@@ -16,6 +17,7 @@ def ctaskfw_studies() -> dict[str, type]:
         "generalisation": Generalisation,
         "related-tasks": RelatedTasks,
         "category-learning": CategoryLearning,
+        "context-memory": ContextMemory,
         "melchior2016": Melchior2016,
         "reichert2013": Reichert2013,
     }

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 
-from ctaskfw import Claim, Matrix, Results, estimate, paired
-from ctaskfw_studies.verdicts import RELIABLY, listed, lower
+from ctaskfw import Claim, Matrix, Results, estimate
+from ctaskfw_effects.categories import FiveFour, SixTypes
+from ctaskfw_studies.verdicts import shows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,13 +23,7 @@ LEARNERS = (
     "latent-groups",
     "lookup",
 )
-TYPES = {
-    name: f"six-types:type={n}" for n, name in enumerate(("I", "II", "III", "IV", "V", "VI"), 1)
-}
-ORDERING = [
-    ("I", "II"),
-    *(pair for middle in ("III", "IV", "V") for pair in (("II", middle), (middle, "VI"))),
-]
+TYPES = SixTypes().tasks()
 
 
 def _short(learner: str) -> str:
@@ -45,33 +40,16 @@ class CategoryLearning:
     runs: ClassVar[int] = 100
 
     def matrices(self) -> Iterator[Matrix]:
-        yield Matrix(list(TYPES.values()), LEARNERS, "learning-curve")
-        yield Matrix("five-four", LEARNERS, "items")
+        yield Matrix(list(TYPES.values()), LEARNERS, SixTypes.evaluators)
+        yield Matrix(FiveFour().tasks(), LEARNERS, FiveFour.evaluators)
 
     def claims(self, results: Results) -> Iterator[Claim]:
-        for learner in LEARNERS:
-            errors = {
-                name: results.values("mean_error", learner, task) for name, task in TYPES.items()
-            }
-            missing = [f"{a} < {b}" for a, b in ORDERING if not paired(errors[a], errors[b])]
-            measured = listed({name: estimate(each) for name, each in errors.items()})
-            yield Claim(
-                f"{_short(learner)} orders the six types as people do.",
-                f"mean error I < II < each of III, IV, V < VI (every step {RELIABLY})",
-                measured + (f"; not found: {', '.join(missing)}" if missing else ""),
-                not missing,
-            )
-        for learner in LEARNERS:
-            a2, a1 = (
-                (f"error on {item}", results.values(f"p[{item}:B]", learner, "five-four"))
-                for item in ("A2", "A1")
-            )
-            yield lower(
-                f"{_short(learner)} finds A2 easier than A1, after 16 passes (people: "
-                "0.12 against 0.22).",
-                a2,
-                a1,
-            )
+        for effect, text in (
+            (SixTypes(), "orders the six types as people do."),
+            (FiveFour(), "finds A2 easier than A1, after 16 passes (people: 0.12 against 0.22)."),
+        ):
+            for learner in LEARNERS:
+                yield shows(f"{_short(learner)} {text}", effect, results, learner)
 
     def figures(self, results: Results) -> dict[str, "Figure"]:
         from ctaskfw import Estimate, plots

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, ClassVar
 import attrs
 
 from ctaskfw import Claim, Estimate, Matrix, Results
+from ctaskfw_effects.control import HierarchicalRule
 from ctaskfw_learners.numerics import RAUDIES
-from ctaskfw_studies.verdicts import lower
+from ctaskfw_studies.verdicts import shows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,13 +21,9 @@ TASKS = {
 }
 REPETITIONS = 2, 5, 10, 20, 50, 100, 200, 400, 800
 NETWORKS = "dbn", "mlp"
-REINFORCED = "mlp", "rescorla-wagner", "configural-cue", "alcove"
-RULES = "hierarchical", "flat"
+REINFORCED = "mlp", "rescorla-wagner", "configural-cue", "alcove", "experts"
+RULES = HierarchicalRule().tasks()
 LEARNED = 0.05  # The mean error on trained items at which a task counts as learned.
-
-
-def _rewarded(rule: str) -> str:
-    return f"hierarchical-rule:rule={rule}:feedback=reward"
 
 
 def _curve(results: Results, learner: str, task: str) -> dict[int, Estimate]:
@@ -53,7 +50,7 @@ class RelatedTasks:
         yield Matrix(
             [f"{task}:repetitions={count}" for task in TASKS for count in REPETITIONS], NETWORKS
         )
-        yield Matrix([_rewarded(rule) for rule in RULES], REINFORCED, "learning-curve")
+        yield Matrix(list(RULES.values()), REINFORCED, "learning-curve")
 
     def claims(self, results: Results) -> Iterator[Claim]:
         for task, people in TASKS.items():
@@ -75,14 +72,11 @@ class RelatedTasks:
                     needed,
                 )
         for learner in REINFORCED:
-            hierarchical, flat = (
-                (rule, results.values("expected_error", learner, _rewarded(rule))) for rule in RULES
-            )
             text = (
                 "After 360 trials of right/wrong feedback, "
-                f"{learner} does better on the hierarchical rule (people: 0.16 against 0.42)."
+                f"{learner} does better on the hierarchical rule (people: by 0.26)."
             )
-            yield lower(text, hierarchical, flat)
+            yield shows(text, HierarchicalRule(), results, learner)
 
     def figures(self, results: Results) -> dict[str, "Figure"]:
         from ctaskfw import plots
@@ -105,12 +99,12 @@ class RelatedTasks:
         panels[0].set_ylabel("error on trained items")
         plots.legend(needs)
 
-        curves, panels = plots.panels(REINFORCED, 4, (2.5, 2.6), sharey=True)
+        curves, panels = plots.panels(REINFORCED, 5, (2.3, 2.6), sharey=True)
         for axes, learner in zip(panels, REINFORCED, strict=True):
             for colour, rule in enumerate(RULES):
-                blocks = list(results.family("block_error", learner, _rewarded(rule)).values())
+                blocks = list(results.family("block_error", learner, RULES[rule]).values())
                 plots.line(axes, range(1, len(blocks) + 1), blocks, rule, colour)
-                human = results.about(_rewarded(rule)).human["expected_error"]
+                human = results.about(RULES[rule]).human["expected_error"]
                 axes.plot(
                     len(blocks) + 0.5,
                     human,

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from ctaskfw import Array, Claim, Estimate, estimate, paired
+import ctaskfw
+from ctaskfw import Array, Claim, Effect, Estimate, Results, estimate, paired
 
 RELIABLY = "paired by run, p < 0.05"
 
@@ -17,6 +18,14 @@ def lower(claim: str, first: tuple[str, Array], second: tuple[str, Array | float
         f"p = {test.p:.2g}"
     )
     return Claim(claim, f"{name} < {other} ({RELIABLY})", measured, bool(test))
+
+
+def shows(claim: str, effect: Effect, results: Results, learner: str) -> Claim:
+    """The learner shows the effect, by the scorecard's rule."""
+    found = ctaskfw.judge(effect, results, learner)
+    return Claim(
+        claim, f"a size of at least {effect.least} and 3 standard errors", found, bool(found)
+    )
 
 
 def near(claim: str, found: Mapping[str, Estimate], value: float, tolerance: float) -> Claim:

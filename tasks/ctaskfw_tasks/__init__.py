@@ -1,6 +1,6 @@
 """The built-in tasks."""
 
-from ctaskfw import hookimpl
+from ctaskfw import Design, hookimpl
 from ctaskfw_tasks.bandits import Bandit, Reversal
 from ctaskfw_tasks.categories import FiveFour, SixTypes
 from ctaskfw_tasks.decisions import Iowa, Selection, TwoStep
@@ -22,6 +22,7 @@ def ctaskfw_tasks() -> dict[str, type]:
         "hierarchical-rule": HierarchicalRule,
         "six-types": SixTypes,
         "five-four": FiveFour,
+        "design": Design,
         "bandit": Bandit,
         "reversal": Reversal,
         "selection": Selection,

@@ -92,6 +92,6 @@ def _why(error: Exception) -> str:
     for file, line in _PLACE.findall(text):
         path = Path(file).resolve()
         ours = path.is_relative_to(_FOLDER.parent.parent)
-        if not ours and libraries.installed_as(str(path)) != "numba":
+        if not ours and path.is_file() and libraries.installed_as(str(path)) != "numba":
             return f"numba cannot compile {path.name}, line {line} ({what[:120]})"
-    return f"numba cannot compile what it returns ({what[:120]})"
+    return f"numba cannot compile its methods, or what they return ({what[:120]})"

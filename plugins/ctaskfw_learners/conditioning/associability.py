@@ -33,7 +33,7 @@ class PearceHall:
     passive: ClassVar = True
     latents: ClassVar = "prediction_error", "associability"
     invariants: ClassVar = _SYMMETRIC
-    rate: float = param(0.2, 0, 1, doc="κ, the learning rate")
+    rate: float | None = param(None, 0, 1, doc="κ; none means 0.2, or less past 5 active cues")
     eta: float = param(0.3, 0, 1, doc="η, how fast associability follows surprise")
     gain: float = param(3.0, 0, 20, doc="how decisively outputs become choices")
 
@@ -48,15 +48,16 @@ class PearceHall:
         surprise, before = largest(errors), dot(alpha, x)
         if not surprise < _RUNAWAY:
             raise Diverged("the weights ran away; lower 'rate'")
+        rate = 1 / max(5.0, dot(x, x)) if self.rate is None else self.rate
         for i in range(len(x)):
             if x[i]:
-                add(state.weights[i], self.rate * alpha[i] * x[i], errors)
+                add(state.weights[i], rate * alpha[i] * x[i], errors)
                 alpha[i] += self.eta * (min(1.0, surprise) - alpha[i])
         return errors[named(outcome)], before
 
     def require_stable(self, space: Space) -> None:
         energy = (space.inputs**2).sum(axis=1).max(initial=0)
-        if self.rate * energy >= 2:
+        if (self.rate or 0) * energy >= 2:
             raise Diverged(f"with {energy:.4g} active cues, lower 'rate' to under {2 / energy:.4g}")
 
 

@@ -52,6 +52,7 @@ class Pearce:
     def outputs(self, state: Patterns, x: Array) -> Array:
         found, length = np.zeros(state.strengths.shape[1]), math.sqrt(dot(x, x))
         for j in range(len(state.directions)):
-            if (overlap := dot(x, state.directions[j])) > 0:
+            overlap = dot(x, state.directions[j])
+            if overlap > 0:
                 add(found, (overlap / length) ** self.d, state.strengths[j])
         return found

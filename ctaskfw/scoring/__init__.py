@@ -1,0 +1,1 @@
+"""The scorecard: which human effects does a learner show?"""
