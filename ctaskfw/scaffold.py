@@ -36,9 +36,7 @@ def new(
             "from a letter to a letter or digit."
         )
     if kind in Registry().kinds(name):
-        raise UsageError(
-            f"There is already {'an' if kind[0] == 'e' else 'a'} {kind} called '{name}'. Choose another name."
-        )
+        raise UsageError(f"The {kind} name '{name}' is taken. Choose another.")
     words = name.replace("_", "-").split("-")
     # The prefix keeps a plugin called `random` or `numpy` from hiding that module.
     module, cls = f"ctaskfw_{'_'.join(words).lower()}", "".join(word.capitalize() for word in words)

@@ -1,13 +1,15 @@
-"""Plugins that each break one rule. `breaks` names the check that must catch it."""
+"""Learners of whole phases that each break one rule.
 
-import os
+`breaks` names the check that must catch it, and `hint` is in what it must say.
+"""
+
 import random
 import threading
 
 import attrs
 import numpy as np
 
-from ctaskfw import Experiment, Item, Symmetry, Task, param
+from ctaskfw import param
 
 
 def softmax(scores):
@@ -41,7 +43,6 @@ class Sound:
 class SoundWithADict:
     """Correct too: random starting weights, replay, and a state that is a dict."""
 
-    hidden: int = param(4, 1)
     epochs: int = param(2, 1, 1000)
     noise: float = 0.01
 
@@ -213,54 +214,112 @@ class DoubleStep(Sound):
         return Sound.loss(self, weights, trials) / 2
 
 
-def task(breaks, build):
-    name = "".join(word.capitalize() for word in breaks.split("-"))
-    return type(name, (Task,), {"breaks": breaks, "build": lambda self, rng: build()})
+class DropsTheLastTrial(Sound):
+    breaks = "learns-every-trial"
+
+    def learn(self, weights, trials, rng):
+        return Sound.learn(self, weights, trials[:-1], rng)
 
 
-def items(*rows):
-    return [Item(name, {"cue": level}, response) for name, level, response in rows]
+class StartsAgain(Sound):
+    breaks = "learns-on"
+
+    def learn(self, weights, trials, rng):
+        return Sound.learn(self, 0 * weights, trials, rng)
 
 
-TASKS = [
-    task("builds", lambda: Experiment([Item("a", {"cue": 1}, "X"), Item("b", {"size": 1}, "Y")])),
-    task("unique-names", lambda: Experiment(items(("a", 1, "X"), ("a", 2, "Y")))),
-    task("probabilities", lambda: Experiment(items(("a", 1, {"X": 70, "Y": 30})))),
-    task("consistent-answers", lambda: Experiment(items(("a", 1, "X"), ("b", 1, "Y")))),
-    task(
-        "symmetries",
-        lambda: Experiment(
-            items(("a", 1, "X"), ("b", 2, "Y")), symmetries=[Symmetry((1, 0), (0, 1))]
-        ),
-    ),
-    task("same-seed", lambda: Experiment(items(("a", random.random(), "X"), ("b", 2.0, "Y")))),
-    task(
-        "holdout-untrained", lambda: Experiment(items(("a", 1, "X"), ("b", 1, "X"), ("c", 2, "Y")))
-    ),
-    task(
-        "reaches-a-worker",
-        lambda: Experiment(items(("a", float(os.getpid()), "X"), ("b", 0.5, "Y"))),
-    ),
-]
+class ThirdAsSecond(Sound):
+    breaks = "learns-three-responses"
+
+    def learn(self, weights, trials, rng):
+        return Sound.learn(
+            self, weights, attrs.evolve(trials, responses=trials.responses.clip(0, 1)), rng
+        )
 
 
-def evaluator(breaks, evaluate):
-    return attrs.frozen(
-        type("Broken", (), {"breaks": breaks, "evaluate": lambda self, record: evaluate(record)})
-    )
+class HardCodedSeed(Sound):
+    breaks, hint = "seed-matters", "seeds a generator with 42"
+
+    def init(self, space, rng):
+        return np.random.default_rng(42).normal(0, 0.01, (space.n_inputs, space.n_responses))
 
 
-def spoil(record):
-    if hasattr(record.state, "counts"):
-        record.state.counts[:] = 0
-    return {"one": 1.0}
+@attrs.frozen
+class UnusedParameter(Sound):
+    breaks = "parameter[decay]"
+    decay: float = param(0.1, 0, 1)
 
 
-EVALUATORS = [
-    evaluator("numbers", lambda record: {"probes": record.errors[record.probes].mean()}),
-    evaluator("numbers", lambda record: {"all": record.errors.mean()}),
-    evaluator("same-seed", lambda record: {"noise": np.random.default_rng().random()}),
-    evaluator("keeps-record", spoil),
-    evaluator("reaches-a-worker", lambda record: {"process": os.getpid()}),
-]
-LEARNERS = Sound.__subclasses__()
+class OnlyOnes(Sound):
+    breaks = "learns-quantities"
+
+    def predict(self, weights, inputs):
+        return softmax((inputs == 1) @ weights)
+
+
+class DividesByTheSum(Sound):
+    breaks, hint = "blank-input", "0 / 0"
+
+    def predict(self, weights, inputs):
+        return softmax(inputs / inputs.sum(axis=1, keepdims=True) @ weights)
+
+
+@attrs.frozen
+class Overflows(Sound):
+    breaks, hint = "range-ends", "Overflow"
+    gain: float = param(1.0, 0, 1000)
+
+    def predict(self, weights, inputs):
+        odds = np.exp(self.gain * inputs @ weights)
+        return odds / odds.sum(axis=1, keepdims=True)
+
+
+@attrs.frozen
+class ZeroTemperature(Sound):
+    breaks, hint = "range-ends", "It divides by 'temperature', which is 0"
+    temperature: float = param(1.0, 0, 5)
+
+    def predict(self, weights, inputs):
+        return softmax(inputs @ weights / self.temperature)
+
+
+class AlwaysRight(Sound):
+    breaks = "learns-from-right-and-wrong"
+    feedback = "label", "reward"
+
+    def learn(self, weights, trials, rng):
+        return Sound.learn(self, weights, attrs.evolve(trials, right=None), rng)
+
+
+class TransposedActivity(Sound):
+    breaks = "optional-outputs"
+
+    def activity(self, weights, inputs):
+        return [(inputs @ weights).T]
+
+
+class FlatTrace(Sound):
+    breaks = "shortcuts-agree"
+
+    def trace(self, weights, trials, rng):
+        return self.predict(weights, trials.inputs)
+
+
+class RateOnTheOld(Sound):
+    breaks = "learns-by-its-rate"
+
+    def learn(self, weights, trials, rng):
+        return Sound(1 - min(self.rate, 1)).learn(weights, trials, rng)
+
+
+class GrowsForEver(Sound):
+    breaks, hint = "long-runs", "Overflow"
+
+    def learn(self, weights, trials, rng):
+        return weights + trials.inputs.T @ trials.targets
+
+    def predict(self, weights, inputs):
+        return np.exp(inputs @ weights) / np.exp(inputs @ weights).sum(axis=1, keepdims=True)
+
+
+LEARNERS = [each for each in list(globals().values()) if hasattr(each, "breaks")]

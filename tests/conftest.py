@@ -27,6 +27,13 @@ def here(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def no_figures(here, monkeypatch):
+    """Drawing takes longer than most tests' work."""
+    for module in "reporting.gallery", "fitting.drawing", "scoring.drawing":
+        monkeypatch.setattr(f"ctaskfw.{module}.figures", lambda _: {})
+
+
+@pytest.fixture
 def cli(here):
     """Runs a command line in this process."""
     return lambda line: CliRunner().invoke(main, line, catch_exceptions=False)

@@ -6,6 +6,7 @@ import time
 from itertools import product
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pytest
 
@@ -92,11 +93,29 @@ def binary(units):
     return np.array(list(product((0.0, 1.0), repeat=units))).reshape(2**units, units)
 
 
-def human_data(name):
-    path = ROOT.parent / "shared" / "human-data" / name
+def shared(name):
+    path = ROOT.parent / "shared" / name
     if not path.exists():
-        pytest.skip("the human data are not part of the project")
+        pytest.skip("other people's data are not part of the project")
     return path
+
+
+def human_data(name):
+    return shared(f"human-data/{name}")
+
+
+def fit(data, learner="rescorla-wagner:rate=0.3:gain=3", **options):
+    """In this process, and with no simulations."""
+    return ctaskfw.fit(data, learner, **{"jobs": 0, "simulations": 0} | options)
+
+
+def softmax(values):
+    odds = np.exp(np.array(values) - np.max(values))
+    return odds / odds.sum()
+
+
+def manual():
+    return "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
 
 
 def pip_install(package, target):
@@ -110,3 +129,26 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+@attrs.frozen
+class TwoRates:
+    """A stranger's learner, which uses nothing but the contract."""
+
+    good: float = ctaskfw.param(0.3, 0, 1)
+    bad: float = ctaskfw.param(0.3, 0, 1)
+    gain: float = ctaskfw.param(3.0, 0, 30)
+    feedback = ("reward",)
+    latents = ("surprise",)
+
+    def init(self, space, rng):
+        return np.zeros((space.n_inputs, space.n_responses))
+
+    def act(self, values, x):
+        return ctaskfw.softmax(values[x.argmax()], self.gain)
+
+    def update(self, values, x, outcome):
+        cue = x.argmax()
+        surprise = outcome.reward - values[cue, outcome.response]
+        values[cue, outcome.response] += (self.good if surprise > 0 else self.bad) * surprise
+        return (surprise,)

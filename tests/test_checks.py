@@ -1,21 +1,33 @@
-import attrs
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 
 import broken_plugins as broken
+import broken_tasks
+import broken_trials
 from ctaskfw import UsageError, testing
 from ctaskfw.testing import checking, strategies
-from ctaskfw_learners import Alcove
-from support import ROOT, names
+from ctaskfw_learners import Mackintosh
+from support import ROOT, TwoRates, names
 
-BROKEN = {"learner": broken.LEARNERS, "task": broken.TASKS, "evaluator": broken.EVALUATORS}
+BROKEN = {
+    "learner": broken.LEARNERS + broken_trials.LEARNERS,
+    "task": broken_tasks.TASKS,
+    "evaluator": broken_tasks.EVALUATORS,
+    "effect": broken_tasks.EFFECTS,
+}
 
 
-@testing.parametrize_checks(
-    *names("task"), *names("learner"), *names("evaluator"), ROOT / "tasks" / "berries.csv"
-)
-def test_every_built_in(check):
-    check()
+@pytest.mark.parametrize("name", dict.fromkeys(name for kind in BROKEN for name in names(kind)))
+def test_every_built_in(name):
+    outcomes = list(testing.check(name))
+    assert [str(each) for each in outcomes if each.status == "failed"] == []
+
+
+def test_a_task_file_passes():
+    assert {each.status for each in testing.check(ROOT / "tasks" / "berries.csv")} <= {
+        "passed",
+        "skipped",
+    }
 
 
 @pytest.mark.parametrize(
@@ -25,23 +37,32 @@ def test_every_built_in(check):
 )
 def test_a_broken_plugin_is_caught(plugin):
     (check,) = (each for each in testing.checks_for(plugin) if each.rule.name == plugin.breaks)
-    with pytest.raises(
-        testing.CheckFailed, match=r"(?s)Rule: .+Seen: .+Likely cause: .+Counter-example:"
-    ):
+    form = r"(?s)Rule: .+Seen: .+Likely cause: .+Counter-example:"
+    with pytest.raises(testing.CheckFailed, match=form) as caught:
         check()
+    assert getattr(plugin, "hint", "") in str(caught.value)
 
 
 def test_every_check_has_a_broken_plugin():
     for kind, plugins in BROKEN.items():
-        assert {each.breaks for each in plugins} == {rule.name for rule in checking._RULES[kind]}
+        caught = {each.breaks for each in plugins if "[" not in each.breaks}
+        assert caught == {rule.name for rule in checking.RULES[kind]}
 
 
-@pytest.mark.parametrize("plugin", [broken.Sound, broken.SoundWithADict])
-def test_a_correct_learner_passes(plugin):
-    outcomes = testing.check_learner(plugin)
-    assert [outcome.check.rule.name for outcome in outcomes if outcome.status != "passed"] == [
-        "shortcuts-agree"
-    ]
+@pytest.mark.parametrize(
+    ("plugin", "skipped"),
+    [
+        (broken.Sound, ["shortcuts-agree"]),
+        (broken.SoundWithADict, ["learns-by-its-rate", "shortcuts-agree"]),
+        (broken_trials.Delta, []),
+        (TwoRates, ["learns-by-its-rate"]),
+        (broken_tasks.Lights, ["world-symmetries"]),
+        (broken_tasks.Blocking, []),
+    ],
+)
+def test_a_correct_plugin_passes(plugin, skipped):
+    others = [(x.check.rule.name, x.status) for x in testing.check(plugin) if x.status != "passed"]
+    assert others == [(name, "skipped") for name in skipped]
 
 
 def test_the_counter_example_is_shrunk():
@@ -54,9 +75,11 @@ def test_the_counter_example_is_shrunk():
 
 def test_the_kind_specific_checks_raise():
     with pytest.raises(testing.CheckFailed, match="unique-names"):
-        testing.check_task(broken.TASKS[1])
-    with pytest.raises(testing.CheckFailed, match="numbers"):
-        testing.check_evaluator(broken.EVALUATORS[0])
+        testing.check_task(broken_tasks.Grid)
+    with pytest.raises(testing.CheckFailed, match="informative"):
+        testing.check_evaluator(broken_tasks.EVALUATORS[1])
+    with pytest.raises(testing.CheckFailed, match="keeps-state"):
+        testing.check_learner(broken.InPlace)
 
 
 def test_a_misspelt_invariant_is_an_error():
@@ -75,10 +98,14 @@ def test_the_command_gives_a_line_per_check_and_reasons(cli):
     assert cli(["check", "unlearns", "--plugin", broken.__file__]).exit_code == 1
 
 
-@given(strategies.hyperparameters(Alcove, keep=["form"]))
-def test_drawn_hyperparameters_are_valid(learner):
-    attrs.validate(learner)
-    assert learner.form == "nosofsky"
+def test_drawn_hyperparameters_span_their_ranges_and_leave_the_kept_alone():
+    drawn = []
+    settings(max_examples=200)(
+        given(strategies.hyperparameters(Mackintosh, keep=["eta"]))(lambda x: drawn.append(x))
+    )()
+    gains = [each.gain for each in drawn]
+    assert 0 <= min(gains) < 1 and 18 < max(gains) <= 20
+    assert {each.eta for each in drawn} == {0.3}
 
 
 def test_one_error_is_reported_once():

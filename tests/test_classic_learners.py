@@ -21,13 +21,11 @@ def test_rescorla_wagner():
         Trials(cues, np.arange(8) % 4, np.array([0, 0, 0, 1] * 2)),
         RescorlaWagner(rate=0.01),
     )
-    outputs = [
-        learner.outputs(learner.learn(learner.init(cues, rng()), seen[:t], rng()), seen.inputs)[
-            t, 0
-        ]
-        for t in range(8)
-    ]
-    assert outputs == pytest.approx([0, 0.01, 0, 0.01, 0.0199, 0.039601, 0.0199, 0.019601])
+    found = []
+    for t in range(8):
+        state = learner.learn(learner.init(cues, rng()), seen[:t], rng())
+        found.append(seen.inputs[t] @ state.weights[:, 0])
+    assert found == pytest.approx([0, 0.01, 0, 0.01, 0.0199, 0.039601, 0.0199, 0.019601])
 
 
 def test_configural_cue_is_the_delta_rule_on_every_conjunction():

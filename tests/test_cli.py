@@ -29,6 +29,11 @@ from support import quick
         ("-t six-types:holdout=1+2+3+4+5+6+7+8 -l mlp", "Leave at least one to train"),
         ("-t double-context:repetitions=0 -l mlp", "at least 1"),
         ("-t double-context:repetitions=1000000000 -l mlp", "Too many trials"),
+        ("-t double-context -l dbn:hidden=10000:layers=100", "The limit is"),
+        (f"-t double-context -l mlp:epochs={10**20}", "'epochs' must be from 1 to"),
+        (f"-t double-context -l latent-groups:sweeps={10**20}", "'sweeps' must be from"),
+        ("-t double-context -l mlp:rate=0..1", "a range is for fitting"),
+        ("-t blocking:group=x -l mlp", "Unknown group 'x'"),
         ("-t double-context -l mlp --runs 0", "'runs' must be at least 1"),
         ("-t double-context -l mlp --runs 100000000", "Too many runs"),
         ("-t double-context -l mlp --seed -1", "'seed' must be at least 0"),
@@ -112,12 +117,16 @@ def test_list_and_show(cli):
     listed = json.loads(cli("list --json").stdout)
     assert listed["problems"] == []
     for offer in (
-        offer for kind in ("tasks", "learners", "evaluators", "studies") for offer in listed[kind]
+        offer
+        for kind in ("tasks", "learners", "evaluators", "effects", "studies")
+        for offer in listed[kind]
     ):
         assert offer["summary"][:20] in cli(["show", offer["name"]]).stdout
     assert (
         "A1    A         1        X         probe" in cli("show double-context:holdout=A1").stdout
     )
+    takers = cli("show two-step").stdout.partition("Learners that can take it:")[2]
+    assert ("mb-mf" in takers, "gcm" in takers) == (True, False)
     assert cli("show mpl").exit_code == 2
 
 

@@ -1,15 +1,19 @@
 """A real Dask scheduler and workers, on loopback."""
 
+import inspect
 import os
 import signal
 import socket
+import subprocess
+import sys
 import threading
 
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 
 import ctaskfw
-from support import wait_until, write_plugin
+from support import TwoRates, wait_until, write_plugin
 
 
 @pytest.fixture(scope="module")
@@ -64,3 +68,30 @@ def test_an_unreachable_scheduler_is_a_clear_error(cli):
             f"run -t six-types -l lookup --scheduler tcp://127.0.0.1:{unused.getsockname()[1]}"
         )
     assert (result.exit_code, "Cannot reach a Dask scheduler" in result.stderr) == (2, True)
+
+
+def test_a_cluster_object_will_do_and_a_plugin_file_compiles_there(here, cluster):
+    (here / "mine.py").write_text(
+        f"import attrs, ctaskfw, numpy as np\n{inspect.getsource(TwoRates)}"
+    )
+    there, local = (
+        ctaskfw.run("reversal", "two-rates", plugins="mine.py", runs=8, **where)
+        for where in ({"scheduler": cluster}, {"jobs": 0})
+    )
+    assert there.frame.equals(local.frame)
+    assert "as Python" not in repr(there)
+
+
+def test_ctrl_c_stops_the_work_on_the_cluster(here, cluster):
+    write_plugin(
+        "mine.py", f"open({str(here / 'pid')!r}, 'w').write(str(os.getpid())); time.sleep(600)"
+    )
+    command = "run -t six-types -l mine --plugin mine.py --runs 1 --scheduler"
+    process = subprocess.Popen(
+        [sys.executable, "-m", "ctaskfw", *command.split(), cluster.scheduler_address],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    wait_until(lambda: (here / "pid").exists() and (here / "pid").read_text())
+    process.send_signal(signal.SIGINT)
+    assert process.wait(120) == 130
+    wait_until(lambda: not psutil.pid_exists(int((here / "pid").read_text())))

@@ -77,7 +77,7 @@ def test_a_belief_network_learns_with_wide_layers():
     [
         Prototypes(low=-10.0, high=10.0),
         Prototypes(high=10.0),
-        Prototypes(high=0.15),
+        Prototypes(high=0.15, quantities="raw"),
         Prototypes(factors=400, binary=True, items=20, responses=2),
     ],
     ids=["within ±10", "0 to 10", "0 to 0.15", "400 factors"],
@@ -87,7 +87,9 @@ def test_gated_learns_from_long_and_short_inputs(task):
 
 
 def test_mlp_learns_from_many_large_quantities():
-    task = Prototypes(factors=50, responses=10, low=8.0, high=10.0, repetitions=20)
+    task = Prototypes(
+        factors=50, responses=10, low=8.0, high=10.0, repetitions=20, quantities="raw"
+    )
     assert errors(task, "mlp").max() < 0.1
 
 
@@ -95,7 +97,7 @@ def test_mlp_learns_from_many_large_quantities():
 @pytest.mark.parametrize(
     "published",
     [
-        "mlp:longest=1e9",
+        "mlp:rate=0.1",
         "gated:rate=0.4:decay=0.005",
         "dbn:rate=0.2:visible_bias=-1.0986",
         "dbm:rate=0.2:visible_bias=-1.0986",

@@ -8,7 +8,8 @@ from ctaskfw import testing
 from ctaskfw_evaluators import Representation, TrialsToCriterion
 from support import experiment, names, quick
 
-LABELLED = [name for name in names("task") if experiment(name).responses]
+LISTS = [name for name in names("task") if experiment(name).items]
+LABELLED = [name for name in LISTS if experiment(name).responses and name != "set-size"]
 
 
 @attrs.frozen
@@ -124,10 +125,8 @@ def test_trials_to_criterion(streak):
         for right in record.responses == record.experiment.answers[record.items]
     )
     start = marks.find("+" * streak)
-    expected = {
-        "trials_to_criterion": start + streak if start >= 0 else 256,
-        "reached_criterion": start >= 0,
-    }
+    expected = {"reached_criterion": start >= 0}
+    expected |= {"trials_to_criterion": start + streak} if start >= 0 else {}
     assert TrialsToCriterion(streak=streak).evaluate(record) == expected
 
 
@@ -166,14 +165,23 @@ def test_the_likelihood_is_summed_over_rows_and_reconstruction_is_a_mean():
     ]
 
 
+def test_a_criterion_that_is_never_met_gives_no_number_of_trials():
+    results = quick("six-types:repetitions=1", "lookup", "trials-to-criterion")
+    assert "trials_to_criterion" not in set(results.frame.metric)
+    assert "trials_to_criterion  not reached" in repr(results)
+
+
 def test_every_evaluator_has_its_plot():
-    results = quick(
+    general = quick(
         ["double-context-32:repetitions=3", "bars-and-stripes", "five-four"],
         ["mlp:epochs=2", "dbn:hidden=5:epochs=2"],
         names("evaluator"),
     )
-    assert results.ok
-    assert set(results.figures()) == {"matrix", *names("evaluator")} - {"error"}
+    tasks = "selection", "iowa", "two-step", "set-size", "card-sorting", "ax-cpt"
+    special = quick(tasks, "q-learning")
+    assert general.ok
+    drawn = {*general.figures(), *special.figures()}
+    assert drawn == {"matrix", *names("evaluator")} - {"error"}
 
 
 def test_a_reversal_is_scored_by_its_latest_phase():

@@ -120,7 +120,11 @@ def test_an_accent_is_one_level_however_it_is_stored(here):
 def test_whole_numbers_are_categories_unless_said_otherwise(here):
     text = "a,b,response\n1,11,X\n11,1,Y\n1.0,1,Y\n"
     assert read(here, text).names == ("1-11", "11-1", "1-1")
-    assert read(here, text, ":numeric=B").inputs.tolist() == [[1, 0, 11], [0, 1, 1], [1, 0, 1]]
+    assert read(here, text, ":numeric=B:quantities=raw").inputs.tolist() == [
+        [1, 0, 11],
+        [0, 1, 1],
+        [1, 0, 1],
+    ]
 
 
 def test_a_file_past_the_limit_is_refused(here):

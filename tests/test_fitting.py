@@ -263,7 +263,7 @@ def test_repeated_flags_are_joined_or_refused(cli, here):
     output = cli(command).stdout
     assert "2 subjects and 3 trials: 1 missed responses" in output
     assert "'a' was read as a category (x, y); 'b' was read" in output
-    assert "--choice takes one value" in cli(f"{command} --choice y").stderr
+    assert "--outcome takes one value" in cli(f"{command} --outcome a").stderr
 
 
 def test_none_is_a_label_only_as_one_of_two_outcomes(here):
@@ -285,7 +285,7 @@ def test_fixing_a_parameter_at_its_default_is_another_model(simulated):
     ("text", "message"),
     [
         (
-            "id,cue,y,r\n1,a,X,X\n1,b,Y,Y\nid,cue,y,r,rt\n2,a,X,X,1\n2,b,Y,X,1\n",
+            "id,cue,y,r\n1,a,X,X\n1,b,Y,Y\n2,a,X,X,1\n2,b,Y,X,1\n",
             "line 4: 5 cells under 4",
         ),
         (

@@ -2,16 +2,16 @@
 
 import ast
 import json
-import os
+import re
 import subprocess
 import sys
 
 import pytest
 
 import ctaskfw
-from ctaskfw import plots
+from ctaskfw import plots, testing
 from ctaskfw.registry import hooks
-from support import PLUGIN, ROOT, pip_install
+from support import PLUGIN, ROOT, manual, pip_install
 
 
 def install(site, name, source):
@@ -53,29 +53,28 @@ def test_broken_plugins_are_explained_and_spoil_nothing_else(here, shell):
 
 
 @pytest.mark.parametrize(
-    ("kind", "flags"),
-    [
-        ("learner", "-t six-types -l mine"),
-        ("task", "-t mine -l lookup"),
-        ("evaluator", "-t six-types -l lookup -e mine"),
-    ],
+    "kind", ["learner", "learner --batch", "task", "task --world", "evaluator", "effect"]
 )
-def test_a_new_package_works_with_no_edit(here, cli, shell, kind, flags):
-    assert cli(f"new {kind} mine").exit_code == 0
+def test_a_new_package_works_with_no_edit(here, cli, shell, kind):
+    *_, check, example = cli(f"new {kind} mine").stdout.splitlines()
     pip_install("./mine", "site")
-    assert shell("check mine").returncode == 0
-    assert "Cells: 1 done." in shell(f"run {flags} --runs 2").stdout
-    own = [sys.executable, "-m", "pytest", "mine", "-k", "same-seed", "-p", "no:cacheprovider"]
-    assert "1 passed" in subprocess.run(own, capture_output=True, text=True, env=os.environ).stdout
+    for line in check, f"{example} --runs 2 --jobs 0":
+        done = shell(line.replace("ctaskfw", ""))
+        assert (done.returncode, "as Python" in done.stdout) == (0, False), done.stdout
+    assert not list(here.rglob(".hypothesis"))
+    if kind == "learner":
+        own = [sys.executable, "-m", "pytest", "mine", "-k", "same-seed", "-p", "no:cacheprovider"]
+        assert "1 passed" in subprocess.run(own, capture_output=True, text=True).stdout
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("learner taken", "exists already"),
-        ("learner mlp", "already a learner"),
+        ("learner mlp", "is taken"),
         ("learner ../x", "will not do"),
         ("lerner x", "Did you mean"),
+        ("task x --batch", "--batch is for a learner"),
     ],
 )
 def test_new_refuses(cli, here, arguments, message):
@@ -122,8 +121,9 @@ def test_built_ins_use_only_public_names(folder):
 
 
 def test_every_public_name_and_hook_is_documented():
-    manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
-    for name in ctaskfw.__all__:
-        assert getattr(ctaskfw, name) is not None
-        assert name in manual
-    assert all(name in manual for name in dir(hooks) if name.startswith("ctaskfw_"))
+    """As a whole name, written as code."""
+    code = " ".join(re.findall(r"(?s)```.*?```|`[^`]+`", manual()))
+    documented = set(re.findall(r"\w+", code))
+    assert all(getattr(ctaskfw, name) is not None for name in ctaskfw.__all__)
+    hook_names = {name for name in dir(hooks) if name.startswith("ctaskfw_")}
+    assert {*ctaskfw.__all__, *testing.__all__, *hook_names} - documented == set()

@@ -1,5 +1,7 @@
+import codecs
 import csv
 import re
+import warnings
 from html.parser import HTMLParser
 
 import ctaskfw
@@ -74,3 +76,18 @@ def test_a_figure_never_takes_the_place_of_someone_elses(here):
 
 def test_figures_show_in_a_notebook():
     assert quick("six-types", "chance").plot()._repr_png_().startswith(b"\x89PNG")
+
+
+def test_any_script_and_any_length_of_name_can_be_read_in_a_figure(here):
+    (here / "任务.csv").write_text(f"item,cue,response\n苹果,a,是\n{'long' * 300},b,否\n")
+    with warnings.catch_warnings(action="error"):  # Of a missing glyph, or a collapsed layout.
+        figures = quick("任务.csv", "lookup", "items").figures()
+        for figure in figures.values():
+            figure.savefig(here / "figure.png")
+    assert set(figures) == {"matrix", "items"}
+
+
+def test_a_table_with_other_than_plain_letters_is_marked_as_utf_8_for_excel(here, no_figures):
+    (here / "café.csv").write_text("cue,response\na,X\nb,Y\n")
+    quick("café.csv", "lookup", out="out")
+    assert (here / "out/scores.csv").read_bytes().startswith(codecs.BOM_UTF8)

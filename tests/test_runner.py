@@ -10,7 +10,7 @@ import pytest
 
 import ctaskfw
 from ctaskfw import UsageError
-from support import PLUGIN, quick, write_plugin
+from support import PLUGIN, TwoRates, quick, write_plugin
 
 TASK = "double-context:holdout=any-2:repetitions=20"
 LEARNERS = ["dbn:epochs=5", "dbn-lp:epochs=5", "mlp:epochs=3", "alcove"]
@@ -182,3 +182,51 @@ def test_the_elements_of_a_list_are_typed_and_checked():
     with pytest.raises(UsageError, match="'attention' must be a finite number, not 'abc'"):
         quick("six-types", "gcm:attention=1+abc+1")
     assert ctaskfw.train("six-types", "gcm:attention=1+0.5+2").learner.attention == (1, 0.5, 2)
+
+
+def test_a_metric_that_the_first_run_lacks_early_is_still_read_from_the_last_phase():
+    @attrs.frozen
+    class Late:
+        def evaluate(self, record):
+            phase = len(record.earlier) + 1.0
+            return {} if (record.run, phase) == (0, 1) else {"phase_number": phase}
+
+    results = quick("double-context-32:repetitions=1", "chance", Late, runs=3)
+    assert results.mean("phase_number").mean == 2
+    assert "phase_number  2.000" in repr(results)
+
+
+def test_a_class_never_takes_the_name_of_an_installed_learner():
+    mine = attrs.frozen(type("Mlp", (TwoRates,), {}))
+    assert quick("bandit", [mine, "mlp"]).frame.learner.nunique() == 2
+
+
+def test_a_learner_that_seeds_a_global_generator_does_not_depend_on_its_neighbours():
+    """As one in PyTorch does, for dropout."""
+
+    @attrs.frozen
+    class Global:
+        def init(self, space, rng):
+            random.seed(int(rng.integers(2**63)))
+
+        def learn(self, state, trials, rng):
+            return random.random()
+
+        def predict(self, state, inputs):
+            return np.tile([state, 1 - state], (len(inputs), 1))
+
+    together = quick("five-four", Global, runs=30).values("expected_error")
+    alone = [
+        ctaskfw.train("five-four", Global, run=run).expected_errors[:9].mean() for run in range(30)
+    ]
+    assert together == pytest.approx(alone)
+
+
+def test_a_cached_helper_in_a_plugin_file_reaches_the_workers(here):
+    write_plugin("mine.py", "one()", "import functools\n@functools.cache\ndef one(): return 1")
+    assert ctaskfw.run("six-types", "mine", plugins="mine.py", runs=2, jobs=1).ok
+
+
+def test_a_classifier_with_jobs_of_its_own_lets_the_command_exit(shell):
+    forest = "sklearn:estimator=sklearn.ensemble.BaggingClassifier:n_jobs=2"
+    assert "Cells: 1 done." in shell(f"run -t six-types -l {forest} --runs 1 --jobs 1").stdout

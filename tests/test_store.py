@@ -23,9 +23,7 @@ from support import PLUGIN, ROOT, wait_until, write_plugin
 COMMAND = "run -t six-types -l mine -l lookup --plugin mine.py --runs 40 --jobs 2 --out"
 
 
-@pytest.fixture(autouse=True)
-def no_figures(here, monkeypatch):
-    monkeypatch.setattr("ctaskfw.reporting.gallery.figures", lambda results: {})
+pytestmark = pytest.mark.usefixtures("no_figures")
 
 
 def stored(tasks="six-types", learners="lookup", evaluators=None, **options):
@@ -210,6 +208,8 @@ def test_a_stopped_run_is_finished_by_the_same_command(here, shell, stop):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        # A background job inherits a shell's deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     wait_until(lambda: Path("calls").exists() and Path("calls").stat().st_size >= 20)
     children = psutil.Process(process.pid).children(recursive=True)

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import ctaskfw
 from ctaskfw import Experiment, Item, Phase, Task, UsageError
 from ctaskfw.contracts import validity
 from ctaskfw.simulation.holdout import Holdout
@@ -78,7 +79,7 @@ def test_weather():
         ("F1 right",),
         ("F2 left",),
     ]
-    assert np.bincount(plan("weather").lessons[0].blocks).tolist() == [32] * 9
+    assert np.bincount(ctaskfw.train("weather", "chance").blocks).tolist() == [32] * 9
 
 
 def test_the_weather_encoding_decides_linear_separability():
@@ -99,7 +100,7 @@ def test_weather_probabilistic(run):
     assert set(experiment("weather-probabilistic").names) - set(
         answers("weather-probabilistic")
     ) == {"0110", "1001"}
-    assert np.bincount(lesson.blocks).tolist() == [50] * 4
+    assert np.bincount(lesson.blocks(np.arange(len(lesson.items)))).tolist() == [50] * 4
 
 
 def test_hierarchical_rule():
@@ -253,7 +254,7 @@ def test_a_probe_that_would_be_trained_under_another_name_is_refused():
         def build(self, rng):
             return Experiment(
                 [
-                    Item(name, {"f": level}, "X")
+                    Item(name, {"f": level}, "XY"[level - 1])
                     for name, level in zip("abc", (1, 1, 2), strict=True)
                 ]
             )
@@ -265,8 +266,61 @@ def test_a_probe_that_would_be_trained_under_another_name_is_refused():
 
 
 def test_every_task_with_every_learner_is_done_or_skipped():
-    tasks = [{"shapes": "shapes:size=8"}.get(name, name) for name in names("task")]
-    results = quick([*tasks, "hierarchical-rule:feedback=reward"], names("learner"), runs=1)
+    def short(name):
+        if name == "shapes":
+            return "shapes:size=8:repetitions=1"
+        return f"{name}:repetitions={12 if experiment(name).worlds else 2}"
+
+    tasks = list(map(short, names("task")))
+    results = quick(
+        [*tasks, "hierarchical-rule:feedback=reward:repetitions=2"], names("learner"), runs=1
+    )
     assert len(results.cells) == (len(tasks) + 1) * len(names("learner"))
     assert {entry.status for entry in results.entries} == {"done", "skipped"}
     assert all(entry.reason for entry in results.problems)
+
+
+def listed(*items, **phase):
+    return type("Listed", (Task,), {"build": lambda *_: Experiment(items, [Phase("p", **phase)])})
+
+
+def test_a_fixed_order_is_as_written_and_text_is_one_item():
+    items = [Item(name, {"cue": name}, "XY"[name == "B"]) for name in ("A", "B", "AB")]
+    record = ctaskfw.train(
+        listed(*items, items=list("BBBA"), order="fixed", repetitions=2), "lookup"
+    )
+    assert record.items.tolist() == [1, 1, 1, 0] * 2
+    assert ctaskfw.train(listed(*items, items="AB"), "lookup").trained.tolist() == [0, 0, 1]
+
+
+def test_a_task_with_one_response_is_refused():
+    with pytest.raises(UsageError, match=r"no learner could be wrong.*responses=\['X', 'other'\]"):
+        quick(listed(Item("a", {"cue": 1}, "X"), Item("b", {"cue": 2}, "X")), "lookup")
+
+
+def test_independent_outcomes_vary_between_passes_and_balanced_ones_do_not():
+    coin = Item("coin", {"side": 1}, {"a": 0.5, "b": 0.5}, count=2)
+    sums = {
+        kind: set(
+            ctaskfw.train(listed(coin, outcomes=kind), "lookup").outcomes.reshape(-1, 2).sum(1)
+        )
+        for kind in ("balanced", "independent")
+    }
+    assert sums == {"balanced": {1}, "independent": {0, 1, 2}}
+
+
+@pytest.mark.parametrize("learner", ["rescorla-wagner", "mlp:rate=3:epochs=1"])
+def test_training_to_a_criterion_and_then_a_test(learner):
+    class Criterion(Task):
+        def build(self, rng):
+            items = [Item(c, response=r, cues=[c]) for c, r in ("AX", "BY")]
+            test = Phase("test", ["A", "AB"], "none", repetitions=3)
+            probe = Item("AB", cues=["A", "B"], count=0)
+            return Experiment([*items, probe], [Phase("train", criterion=(9, 10)), test])
+
+    tested = ctaskfw.train(Criterion, learner)
+    (trained,) = tested.earlier
+    tens = np.convolve(trained.responses == trained.outcomes, np.ones(10), "valid")
+    assert tens[-1] >= 9 > tens[:-1].max(initial=0)
+    assert (len(tested.log), tested.log.taught.any()) == (6, False)
+    np.testing.assert_array_equal(trained.probabilities, tested.probabilities)

@@ -9,7 +9,7 @@ _USUAL = "DejaVu Sans"  # It comes with matplotlib.
 
 
 def legible(text: str) -> str:
-    """A character that no installed font has is spelled in Latin letters, and not drawn as a box."""
+    """A character that no installed font has is spelled in Latin letters, not drawn as a box."""
     if text.isascii():
         return text
     from anyascii import anyascii

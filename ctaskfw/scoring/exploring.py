@@ -9,7 +9,7 @@ import numpy as np
 
 from ctaskfw.contracts.abilities import declared_names
 from ctaskfw.contracts.effect import Effect
-from ctaskfw.contracts.errors import Diverged
+from ctaskfw.contracts.errors import Diverged, NotFinite
 from ctaskfw.contracts.trials import Array
 from ctaskfw.engine.scores import Found, Scores, Stop, as_found
 from ctaskfw.fitting.methods.free import Free
@@ -22,7 +22,7 @@ from ctaskfw.simulation.randomness import Role, Streams
 
 DRAWS = 100
 _FIRST_RUNS = 8
-_DIVERGED = tuple(f"{kind.__name__}:" for kind in (Diverged, *Diverged.__subclasses__()))
+_DIVERGED = f"{Diverged.__name__}:", f"{NotFinite.__name__}:"
 
 
 @attrs.frozen(eq=False)

@@ -96,7 +96,7 @@ def _differences(contrasts: Any) -> list[Difference]:
         size, sem, runs = mean_and_sem(first - second)
         if runs < 2 or not np.isfinite(size):
             raise ValueError(f"{' − '.join(contrast)} is no number in nearly every run")
-        bars = (
+        bars: Any = (
             (name, *mean_and_sem(x)[:2]) for name, x in zip(contrast, (first, second), strict=True)
         )
         found.append(Difference(next(bars), next(bars), size, sem))

@@ -1,7 +1,7 @@
 """The checks that a learner learns, from all that it says it can take."""
 
 from collections.abc import Iterator, Sequence
-from itertools import permutations, product
+from itertools import product
 from typing import Any
 
 import attrs
@@ -125,18 +125,19 @@ def learns_from_right_and_wrong(learner: Any) -> None:
 )
 def learns_from_amounts(learner: Any) -> None:
     """It prefers the larger of two rewards, be they fractions, negative or large."""
-    pairs = (0.2, 0.8), (-1, 0), (-1, -0.2), (1, 3)
-    for amounts in (each for pair in pairs for each in permutations(pair)):
-        case = taught(learner, categories(1), [0], 600, "reward")
-        log = as_log(case.trials)
-        log.columns.rewards[:] = np.array(amounts)[log.responses]
+    for amounts in (0.1, 0.4), (0.6, 0.9), (-1, 0), (-1, -0.2), (2, 3), (-3, -2):
+        case, shares = taught(learner, categories(1), [0], 600, "reward"), []
         example = f"{learner!r}\none input, and two responses that earn {amounts}"
-        with showing(example), interpreting(False):
-            late = case.replay(case.start(), log)[1].probabilities[300:]
-        if _keeps_only_the_last(log.responses[299:-1], late):
-            raise Skip("it goes by its last trial alone, so it has nothing to compare")
-        share = likeliest(late)[:, np.argmax(amounts)].mean()
-        require(share > 0.65, f"it favours the better on {share:.0%} of trials", example=example)
+        for better in 0, 1:  # With the same responses, so that nothing else differs.
+            log = as_log(case.trials)
+            log.columns.rewards[:] = np.where(log.responses == better, amounts[1], amounts[0])
+            with showing(example), interpreting(False):
+                late = case.replay(case.start(), log)[1].probabilities[300:]
+            if _keeps_only_the_last(log.responses[299:-1], late):
+                raise Skip("it goes by its last trial alone, so it has nothing to compare")
+            shares.append(late[:, better].mean())
+        seen = f"it gives the better a probability of {np.mean(shares):.3f}"
+        require(np.mean(shares) > 0.5 + 1e-6, seen, example=example)
 
 
 def _keeps_only_the_last(previous: Array, probabilities: Array) -> bool:

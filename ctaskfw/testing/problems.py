@@ -52,7 +52,7 @@ def main_feedback(learner: Any) -> str:
 def varied(learner: Any, seed: int) -> Case:
     """One of many unlike tasks, with answers that are mostly consistent."""
     rng, kinds = np.random.default_rng(seed), feedback_of(learner)
-    shapes = [(2, 2), (3, 3), (7,), (2, 2, 2), (1,), (12,)]
+    shapes = [(2, 2), (3, 3), (7,), (1, 2, 2, 2), (1,), (12,)]
     space = categories(*shapes[seed % len(shapes)], responses=3 if seed % 6 in (1, 2) else 2)
     if seed % 7 == 6:
         space = quantities(*rng.random((6, 3)).round(2))

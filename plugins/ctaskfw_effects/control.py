@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import attrs
 
-from ctaskfw import Array, Effect, GroupScores
+from ctaskfw import Effect, GroupScores
 
 
 @attrs.frozen
@@ -67,7 +67,7 @@ class TwoStep(Effect):
         return "two-step"
 
     def contrast(self, scores: GroupScores) -> Any:
-        def stays(rewarded: str, unrewarded: str) -> Array:
+        def stays(rewarded: str, unrewarded: str) -> Any:
             return (
                 scores(f"stay[rewarded:{rewarded}]") + scores(f"stay[unrewarded:{unrewarded}]")
             ) / 2

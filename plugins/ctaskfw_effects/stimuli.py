@@ -63,7 +63,11 @@ class Trees(Task):
         def item(garden: str, leaves: int, branches: int) -> Item:
             side = (leaves if garden == "north" else branches) - 2
             accept = 0.5 if side == 0 else float(side > 0)
-            levels = {"garden": garden, "leaves": leaves / 4, "branches": branches / 4}
+            levels: dict[str, str | float] = {
+                "garden": garden,
+                "leaves": leaves / 4,
+                "branches": branches / 4,
+            }
             return Item(
                 f"{garden}{leaves}{branches}", levels, {"accept": accept, "reject": 1 - accept}
             )

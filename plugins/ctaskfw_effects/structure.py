@@ -154,7 +154,7 @@ class SymbolicDistance(Effect):
 def _conflict(scores: GroupScores, first: str, second: str) -> list[dict[str, Array]]:
     """Means over the design and its copy."""
 
-    def p(items: tuple[str, str], responses: str) -> Array:
+    def p(items: tuple[str, str], responses: str) -> Any:
         return (scores.p(items[0], responses[0]) + scores.p(items[1], responses[1])) / 2
 
     both, shared = ("BC", "EF"), ("A", "D")
@@ -164,7 +164,7 @@ def _conflict(scores: GroupScores, first: str, second: str) -> list[dict[str, Ar
     ]
 
 
-def _ranked(scores: GroupScores, pair: str) -> Array:
+def _ranked(scores: GroupScores, pair: str) -> Any:
     """Accuracy on a pair, shown each way round."""
-    high, low = pair
+    high, low = pair[0], pair[1]
     return (scores.p(high + low.lower(), "1") + scores.p(low + high.lower(), "2")) / 2

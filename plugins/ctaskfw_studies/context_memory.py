@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 import attrs
 
 from ctaskfw import Claim, Matrix, Results
+from ctaskfw_evaluators.control import Episodes, Pairs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +39,5 @@ class ContextMemory:
             yield Claim(f"{learner} solves {task}.", expected, measured, error.mean < SOLVED)
 
     def figures(self, results: Results) -> dict[str, "Figure"]:
-        from ctaskfw_evaluators import Episodes, Pairs
-
         drawn = {"episodes": Episodes.plot(results), "pairs": Pairs.plot(results)}
         return {name: figure for name, figure in drawn.items() if figure}

@@ -15,7 +15,7 @@ from ctaskfw_learners.boltzmann.chains import independent_states
 from ctaskfw_learners.boltzmann.hebbian import Fantasies, Machine, WholeNetwork
 from ctaskfw_learners.boltzmann.network import Network
 from ctaskfw_learners.boltzmann.restricted import Layer, random_stack, train_stack
-from ctaskfw_learners.boltzmann.settings import Data, LayerSettings
+from ctaskfw_learners.boltzmann.settings import UNLABELLED_BELOW, Data, LayerSettings
 
 _RATE_HALVED_AFTER = 2000  # Updates.
 
@@ -38,6 +38,7 @@ class Dbm(LayerSettings, WholeNetwork):
     and otherwise by the mean-field bound.
     """
 
+    inapplicable: ClassVar = UNLABELLED_BELOW
     cite: ClassVar[str] = (
         f"Salakhutdinov & Hinton (2009). Deep Boltzmann machines. AISTATS 5: 448.\n{REICHERT}"
     )

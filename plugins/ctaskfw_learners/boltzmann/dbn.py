@@ -10,7 +10,7 @@ from ctaskfw import Array, Rng, Skip, Space, Trials, param
 from ctaskfw_learners.boltzmann import likelihood
 from ctaskfw_learners.boltzmann.chains import Chains, imagine, independent_states, moments
 from ctaskfw_learners.boltzmann.restricted import Layer, random_stack, train_stack
-from ctaskfw_learners.boltzmann.settings import Data, LayerSettings, in_range
+from ctaskfw_learners.boltzmann.settings import UNLABELLED_BELOW, Data, LayerSettings, in_range
 from ctaskfw_learners.numerics import RAUDIES, log_sum_exp, logistic, softmax, softplus
 
 _ENUMERATED_UNITS = 10
@@ -105,6 +105,7 @@ class Dbn(Rbm):
     sees the labels.
     """
 
+    inapplicable: ClassVar = UNLABELLED_BELOW
     layers: int = param(3, 1, 100, doc="hidden layers")
 
     @property

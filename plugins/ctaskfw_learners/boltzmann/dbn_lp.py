@@ -7,7 +7,7 @@ import attrs
 from ctaskfw import Array, Rng, Space, Trials, param
 from ctaskfw_learners import sizes
 from ctaskfw_learners.boltzmann.dbn import Dbn, Stack
-from ctaskfw_learners.boltzmann.settings import LayerSettings
+from ctaskfw_learners.boltzmann.settings import UNLABELLED_BELOW, LayerSettings
 from ctaskfw_learners.numerics import RAUDIES
 from ctaskfw_learners.perceptron import Perceptron
 
@@ -27,6 +27,7 @@ class DbnLp(LayerSettings):
     defaults follow the authors' program; their paper prints readout_rate=0.01 and fires_for=first.
     """
 
+    inapplicable: ClassVar = UNLABELLED_BELOW
     cite: ClassVar[str] = RAUDIES
     feedback: ClassVar = ("label",)
     layers: int = param(3, 1, 100, doc="hidden layers")

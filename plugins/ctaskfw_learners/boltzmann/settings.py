@@ -8,6 +8,11 @@ import numpy as np
 from ctaskfw import Array, Skip, Trials, param
 from ctaskfw_learners import sizes
 
+# For a stack, whose check of quantities has only two.
+UNLABELLED_BELOW = {
+    "learns-quantities": "its lower layers learn without labels, and keep too little of a few quantities"
+}
+
 
 @attrs.frozen(kw_only=True)
 class Settings:

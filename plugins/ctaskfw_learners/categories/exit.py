@@ -38,6 +38,9 @@ class Exit:
     passive: ClassVar = True
     latents: ClassVar = ("error",)
     invariants: ClassVar = "chunks", "rate-0", "relabel-responses"
+    inapplicable: ClassVar = {
+        "learns-quantities": "attention is shared among the cues, whatever their strengths"
+    }
     c: float = param(2.87, 0, 20, doc="specificity")
     p: float = param(2.48, 1.01, 10, doc="how little the cues compete for attention")
     phi: float = param(4.42, 0, 20, doc="decisiveness")

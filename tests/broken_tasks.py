@@ -1,0 +1,151 @@
+"""Tasks, worlds, evaluators and effects that each break one rule."""
+
+import os
+import random
+
+import attrs
+import numpy as np
+
+from ctaskfw import Design, Effect, Experiment, Item, Symmetry, Task, World, earn, param, present
+
+
+def task(breaks, build, hint=""):
+    name = "".join(word.capitalize() for word in breaks.split("-"))
+    return type(name, (Task,), {"breaks": breaks, "hint": hint, "build": lambda self, rng: build()})
+
+
+def items(*rows):
+    return [Item(name, {"cue": level}, response) for name, level, response in rows]
+
+
+TWO = items(("a", 1, "X"), ("b", 2, "Y"))
+
+
+@attrs.frozen(kw_only=True)
+class Grid(Task):
+    """Its names clash only once there is a level 11."""
+
+    breaks = "unique-names"
+    size: int = param(3, 2, 12)
+
+    def build(self, rng):
+        cells = [(a, b) for a in range(1, self.size + 1) for b in range(1, self.size + 1)]
+        return Experiment([Item(f"{a}{b}", {"a": a, "b": b}, "XY"[a % 2]) for a, b in cells])
+
+
+@attrs.frozen(kw_only=True)
+class UnusedSize(Task):
+    breaks = "parameter[size]"
+    size: int = param(3, 2, 12)
+
+    def build(self, rng):
+        return Experiment(TWO)
+
+
+@attrs.frozen(kw_only=True)
+class Lights(World):
+    """A correct world."""
+
+    responses = "a", "b", "c"
+    factors = {"light": ("red", "green", "blue")}  # noqa: RUF012
+
+    def show(self, state, rng):
+        light = rng.integers(0, 3)
+        return present((light,), best=light)
+
+
+def world(breaks, **members):
+    return type(breaks.title().replace("-", ""), (Lights,), {"breaks": breaks, **members})
+
+
+TASKS = [
+    Grid,
+    UnusedSize,
+    world("plays", show=lambda self, state, rng: present((rng.integers(1, 4),))),
+    world("ends", respond=lambda *_: earn(0.0, done=False)),
+    world("finite-rewards", respond=lambda *_: earn(np.nan)),
+    world("best-on-offer", show=lambda *_: present((0,), best=2, options=(0, 1))),
+    world("best-earns-most", respond=lambda self, state, shown, k, rng: earn(k != shown.best)),
+    world("shows-everything", show=lambda self, state, rng: present((rng.integers(0, 2),), best=0)),
+    world("world-symmetries", symmetries=[Symmetry((0, 1, 2), (1, 2, 0))]),
+    world("same-seed", show=lambda *_: present((random.randrange(3),))),
+    world(
+        "compiled-agrees",
+        respond=lambda self, state, shown, k, rng: earn((int(k) + 3) * 2**62 > 2**63 - 1),
+    ),
+    task("consistent-labels", lambda: Experiment([*TWO, Item("p", {"cue": 3}, "Z", count=0)])),
+    task(
+        "probes-untrained",
+        lambda: Experiment([*TWO, Item("p", {"cue": 1}, "X", count=0)]),
+        "it leaks",
+    ),
+    task("seed-matters", lambda: Experiment(np.random.default_rng(7).permutation(TWO))),
+    task("builds", lambda: Experiment([Item("a", {"cue": 1}, "X"), Item("b", {"size": 1}, "Y")])),
+    task("unique-names", lambda: Experiment(items(("a", 1, "X"), ("a", 2, "Y")))),
+    task("probabilities", lambda: Experiment(items(("a", 1, {"X": 70, "Y": 30})))),
+    task("consistent-answers", lambda: Experiment(items(("a", 1, "X"), ("b", 1, "Y")))),
+    task(
+        "symmetries",
+        lambda: Experiment(
+            items(("a", 1, "X"), ("b", 2, "Y")), symmetries=[Symmetry((1, 0), (0, 1))]
+        ),
+    ),
+    task("same-seed", lambda: Experiment(items(("a", random.random(), "X"), ("b", 2.0, "Y")))),
+    task(
+        "holdout-untrained", lambda: Experiment(items(("a", 1, "X"), ("b", 1, "X"), ("c", 2, "Y")))
+    ),
+    task(
+        "reaches-a-worker",
+        lambda: Experiment(items((f"a{os.getpid()}", 1, "X"), ("b", 2, "Y"))),
+    ),
+]
+
+
+def evaluator(breaks, evaluate):
+    return attrs.frozen(
+        type("Broken", (), {"breaks": breaks, "evaluate": lambda self, record: evaluate(record)})
+    )
+
+
+def spoil(record):
+    if hasattr(record.state, "counts"):
+        record.state.counts[:] = 0
+    return {"one": 1.0}
+
+
+EVALUATORS = [
+    evaluator("seed-matters", lambda record: {"noise": np.random.default_rng(1).random()}),
+    evaluator("informative", lambda record: {"gain": len(record.errors) - len(record.errors)}),
+    evaluator("numbers", lambda record: {"probes": record.errors[record.probes].mean()}),
+    evaluator("numbers", lambda record: {"all": record.errors.mean()}),
+    evaluator("same-seed", lambda record: {"noise": np.random.default_rng().random()}),
+    evaluator("keeps-record", spoil),
+    evaluator("reaches-a-worker", lambda record: {"process": os.getpid()}),
+]
+
+
+@attrs.frozen
+class Blocking(Effect):
+    """A correct effect."""
+
+    cite = "Kamin (1969)."
+
+    def tasks(self):
+        return Design("A+ ×5; AB+ CD+ ×5")
+
+    def contrast(self, scores):
+        return {"D": scores.p("D"), "B": scores.p("B")}
+
+
+def effect(breaks, **members):
+    return type("Broken", (Blocking,), {"breaks": breaks, "__doc__": "Broken.", **members})
+
+
+EFFECTS = [
+    effect("builds", tasks=lambda _: "six-typs"),
+    effect("described", cite=""),
+    effect("contrast", contrast=lambda _, scores: {"D": scores.p("D"), "B": scores.p("D")}),
+    effect("contrast", contrast=lambda _, scores: {"D": scores.p("D").mean(), "B": 0.5}),
+    effect("chance-lacks-it", contrast=lambda _, scores: {"D": scores.p("D"), "nothing": 0}),
+    effect("same-seed", contrast=lambda _, scores: {"D": scores.p("D"), "B": random.random()}),
+]
