@@ -97,7 +97,7 @@ class HugeWholeNumbers(Delta):
     breaks = "compiled-agrees"
 
     def act(self, values, x, trial):
-        large = (trial.row + 3) * 2**62
+        large = (int(trial.row) + 3) * 2**62
         return softmax(values[trial.row], 4.0 if large > 2**63 - 1 else 1.0)
 
 

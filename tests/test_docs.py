@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -16,8 +17,11 @@ BLOCK = re.compile(r"(?:<!-- (.*?) -->\n)?```(\w+)\n((?s:.*?))```")
 
 
 def blocks(page):
+    """Without those that are not run, or need a library that is not installed."""
     return [
-        block for block in BLOCK.findall(page.read_text()) if not block[0].startswith("not run")
+        (note.partition(";")[0], language, text)
+        for note, language, text in BLOCK.findall(page.read_text())
+        if not note.startswith("not run") and all(map(find_spec, re.findall(r"needs (\w+)", note)))
     ]
 
 
@@ -25,9 +29,7 @@ def command(line, here, code=0):
     if line.startswith("pip install -e "):
         # Install it for its entry point; the source comes first on the path, as it does with -e.
         return pip_install(line.split()[-1], "site")
-    env = os.environ | {
-        "PYTHONPATH": os.pathsep.join([str(here / "prototype"), str(here / "site")])
-    }
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(here / "mine"), str(here / "site")])}
     done = subprocess.run(
         [sys.executable, "-m", *shlex.split(line)], capture_output=True, text=True, env=env
     )
@@ -36,29 +38,30 @@ def command(line, here, code=0):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if blocks(page) and page.name != "catalogue.md"],
+    ids=lambda page: page.name,
 )
-def test_the_examples_run(page, here):
-    namespace = {"__name__": "__main__"}
+def test_the_examples_run(page, here, capsys):
+    """What a block of text shows must be in the output of the block before it."""
+    namespace, output = {"__name__": "__main__"}, ""
     for note, language, text in blocks(page):
         if note.startswith("file: "):
             Path(note.removeprefix("file: ")).write_text(text)
         elif language == "python":
             exec(text, namespace)
+            output = capsys.readouterr().out
         elif language == "console":
-            for line in text.splitlines():
-                command(line, here)
-    if page.name == "tutorial.md":
-        source = here / "prototype/ctaskfw_prototype.py"
-        assert source.read_text() == (ROOT / "docs/examples/prototype" / source.name).read_text()
-        source.write_text(
-            source.read_text().replace("        prototypes = prototypes.copy()\n", "")
-        )
-        (shown,) = (text for _, language, text in blocks(page) if language == "text")
-        assert shown[: shown.index("    Counter")] in command("ctaskfw check prototype", here, 1)
+            output = "".join(command(line, here) for line in text.splitlines())
+        elif text.startswith("failed"):
+            source = (here / "models.py").read_text()
+            (here / "wrong.py").write_text(source.replace("] += (", "] -= ("))
+            assert text in command("ctaskfw check optimist --plugin wrong.py", here, 1)
+        else:
+            assert text in output
 
 
-def test_the_tutorials_package_installs_and_runs(shell):
+def test_the_example_package_installs_and_runs(shell):
     pip_install(ROOT / "docs/examples/prototype", "site")
     assert "0.000 ± 0.000" in shell("run -t six-types -l prototype --runs 2").stdout
 
@@ -75,13 +78,15 @@ def test_links_lead_somewhere(page):
             ]
 
 
-def test_every_built_in_is_in_the_manual_and_every_task_has_its_picture(here):
-    manual = "".join(page.read_text() for page in PAGES)
-    for name in (
-        name for kind in ("task", "learner", "evaluator", "study") for name in names(kind)
-    ):
-        assert re.search(f"[` ]{name}[` ]", manual), name
-    subprocess.run([sys.executable, ROOT / "docs/examples/draw_tasks.py", here], check=True)
-    assert {path.name for path in here.iterdir()} == {
-        path.name for path in (ROOT / "docs/figures").glob("task-*")
-    }
+def test_the_catalogue_is_current_and_every_task_has_its_picture(here):
+    subprocess.run([sys.executable, ROOT / "docs/examples/write_catalogue.py", here], check=True)
+    assert (here / "catalogue.md").read_text() == (ROOT / "docs/catalogue.md").read_text()
+    shown = re.findall(r"figures/(task-.*png)", (ROOT / "docs/tasks.md").read_text())
+    assert {path.name for path in (here / "figures").iterdir()} == set(shown)
+
+
+@pytest.mark.parametrize(("kind", "page"), [("learner", "learners.md"), ("study", "studies.md")])
+def test_every_learner_and_study_has_its_place(kind, page):
+    pages = (ROOT / "docs" / name for name in (page, "raudies2014.md"))
+    code = " ".join(re.findall(r"(?s)```.*?```|`[^`]+`", "".join(map(Path.read_text, pages))))
+    assert set(names(kind)) <= set(re.findall(r"[\w-]+", code))

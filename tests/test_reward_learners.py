@@ -6,6 +6,7 @@ import pytest
 
 import ctaskfw
 from ctaskfw import Outcome, Space, Trial
+from ctaskfw_evaluators import BySetSize
 from ctaskfw_learners import AttentionShift, Gru, Rlwm
 from ctaskfw_learners.rewards.gru import gradients
 from support import fit, human_data, plan, quick, rng, softmax
@@ -160,8 +161,11 @@ def test_rlwm_shows_the_set_size_effect_at_the_authors_parameters():
     people = pd.read_csv(human_data("collins2012_rlwm_reward_fits.csv")).drop(
         columns=["subject", "nll"]
     )
-    results = quick("set-size", [Rlwm(**row) for row in people.to_dict("records")], runs=2)
-    third = results.frame.query("metric.str.endswith(':3]')").groupby("metric").value.mean()
+    scores = pd.DataFrame(
+        BySetSize().evaluate(ctaskfw.train("set-size", Rlwm(**row), run=run))
+        for run, row in enumerate(people.to_dict("records"))
+    )
+    third = scores.filter(like=":3]").mean()
     assert third.is_monotonic_decreasing
     assert third.iloc[0] - third.iloc[-1] > 0.2
 

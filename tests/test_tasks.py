@@ -109,7 +109,7 @@ def test_hierarchical_rule():
         for c, s, o in product(("red", "blue"), "123", "123")
     }
     assert answers("hierarchical-rule") == expected
-    assert np.bincount(plan("hierarchical-rule").lessons[0].blocks).tolist() == [60] * 6
+    assert np.bincount(ctaskfw.train("hierarchical-rule", "chance").blocks).tolist() == [60] * 6
 
 
 def test_each_run_draws_a_flat_rule():

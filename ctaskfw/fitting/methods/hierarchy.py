@@ -102,7 +102,7 @@ class Hierarchy:
 
     @property
     def is_settled(self) -> bool:
-        return self.is_steady and self.effective_draws.min() >= _FEWEST_EFFECTIVE
+        return bool(self.is_steady and self.effective_draws.min() >= _FEWEST_EFFECTIVE)
 
     @cached_property
     def mean_errors(self) -> Array:

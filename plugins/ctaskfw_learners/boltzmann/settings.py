@@ -10,7 +10,7 @@ from ctaskfw_learners import sizes
 
 # For a stack, whose check of quantities has only two.
 UNLABELLED_BELOW = {
-    "learns-quantities": "its lower layers learn without labels, and keep too little of a few quantities"
+    "learns-quantities": "its lower layers learn without labels, and keep little of two quantities"
 }
 
 
