@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, logit
+from scipy.special import expit
 
 import ctaskfw
 from ctaskfw.fitting.methods import hierarchy
@@ -79,9 +79,9 @@ def test_a_whole_analysis_by_group(here, two_groups):
     assert set(found.figures()) == {"curves", "comparison", "parameters"}
     assert "fitted hierarchically" in (here / "out/report.html").read_text()
 
-    true = logit(two_groups.groupby("subject", sort=False).true_rate.first().to_numpy())
+    true = two_groups.groupby("subject", sort=False).true_rate.first().to_numpy()
     apart = fit("data.csv", "q-learning", **options)
-    pooled, separate = (abs(expit(true) - each.frame.rate[::2]).mean() for each in (found, apart))
+    pooled, separate = (abs(true - each.frame.rate[::2]).mean() for each in (found, apart))
     assert pooled < 0.7 * separate
 
     stored = ctaskfw.load("out")
@@ -156,3 +156,10 @@ def test_a_fits_manifest_runs_again(cli, here, no_figures, two_groups):
     assert cli("run first/manifest.toml --jobs 0 --out second").exit_code == 0
     for name in "fits.csv", "trials.csv", "group.csv":
         assert (here / "first" / name).read_bytes() == (here / "second" / name).read_bytes()
+
+
+def test_trials_are_worked_out_at_a_point_that_fits_even_where_parameters_trade_off():
+    data = pd.read_csv(human_data("steingroever2015_iowa.csv"))[:3000]
+    columns = {"subject": "subject", "choice": "deck", "reward": "win+loss"}
+    fitted, chance = fit(data, "q-learning", **columns, method="hierarchical").summary.itertuples()
+    assert fitted.nll < -fitted.log_evidence < chance.nll

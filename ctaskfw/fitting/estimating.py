@@ -59,7 +59,7 @@ class Estimator:
         )
 
     def hierarchically(self, group_of: Sequence[str]) -> tuple[list[Fit], list[list[Any]]]:
-        """The fits at the posterior means, and the rows of group.csv."""
+        """Each subject's fit, and the rows of group.csv."""
         members: dict[str, list[Subject]] = {}
         for subject, group in zip(self.subjects, group_of, strict=True):
             members.setdefault(group, []).append(subject)
@@ -134,11 +134,15 @@ class Estimator:
         free, (evidence, shares), settled = Free.of(learner), found.weighed, found.is_settled
         errors, effective = found.evidence_errors, found.effective_draws
         for n, subject in enumerate(subjects):
-            values = free.from_logits(found.sample.logits[n].astype(float))
+            logits = found.sample.logits[n].astype(float)
+            values = free.from_logits(logits)
             mean = (shares[n] @ values).clip(*free.bounds)
             sd = np.sqrt(shares[n] @ (values - mean) ** 2)
             known: dict[str, Any] = {
-                "given": free.named(mean),
+                # Where parameters trade off, their means together can be a point that fits badly.
+                "given": (typical := free.named(free.from_logits(shares[n] @ logits))),
+                "typical": typical,
+                "parameter": dict(zip(free.ranges, mean.tolist(), strict=True)),
                 "se": dict(zip(free.ranges, sd.tolist(), strict=True)),
                 "log_evidence": float(evidence[n]),
                 "log_evidence_se": float(errors[n]),

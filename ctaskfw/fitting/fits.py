@@ -60,12 +60,17 @@ class Fit:
         return self.family("parameter")
 
     @property
+    def point(self) -> dict[str, float]:
+        """The values at which its trials were worked out."""
+        return self.family("typical") or self.parameters
+
+    @property
     def latents(self) -> dict[str, Array]:
         return {key[7:-1]: each for key, each in self.arrays.items() if key.startswith("latent[")}
 
     def applied_to(self, learner: Any) -> Any:
         """The learner with this fit's parameters."""
-        declared, values = parameters(type(learner)), self.family("given") | self.parameters
+        declared, values = parameters(type(learner)), self.family("given") | self.point
         return attrs.evolve(learner, **{name: declared[name].read(v) for name, v in values.items()})
 
     @property

@@ -90,6 +90,7 @@ class SubjectFits(Fits):
         more: dict[str, Any] = {
             f"{name}_se": errors.get(name) for name in (fit.parameters if self.people else ())
         }
+        more |= {f"{name}_typical": value for name, value in fit.family("typical").items()}
         if self.by and self.by not in self.columns:
             more[self.by] = self.observed[fit.subject].group
         return more

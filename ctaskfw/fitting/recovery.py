@@ -81,7 +81,7 @@ def recover_fitted(estimator: Estimator, fits: Sequence[Fit], starts: int) -> Re
             except (Diverged, Skip):  # One sequence may have a likelihood where others run away.
                 continue
             people.append(Subject(name, twin.blocks))
-            truths.append(fit.parameters)
+            truths.append(fit.point)
     note = f"{len(people):,} subjects were simulated from their fitted values, and fitted again."
     again = attrs.evolve(estimator, subjects=people, simulations=0)
     return _recovery(again, truths, starts, "subjects simulated from their fits", note)

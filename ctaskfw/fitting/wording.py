@@ -19,7 +19,8 @@ _HIERARCHICAL = (
     "means and standard deviations that maximise the marginal likelihood. "
     "That was estimated by adaptive "
     "importance sampling from each subject's posterior, and maximised from several starts. "
-    "Subjects' parameters are posterior means. Intervals of group means come from the curvature "
+    "Subjects' parameters are posterior means, and their trials were worked out at the means "
+    "of the logits. Intervals of group means come from the curvature "
     "of the marginal likelihood, with Student's distribution. iBIC is −2 ln(marginal likelihood) "
     "+ m ln n, for m group parameters and n choices in all."
 )

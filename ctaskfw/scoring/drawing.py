@@ -44,6 +44,7 @@ def _verdicts(card: Scorecard) -> Figure:
         for x, each in enumerate(row):
             has_size = with_sizes and each.differences
             text = f"{round(each.size, 2) + 0:.2f}" if has_size else MARKS[each.verdict].strip("·")
+            text = f"({text})" if has_size and each.reason else text
             _write(axes, x, y, text, each.verdict in ("present", "failed"))
     counts = [
         card.count(each).replace(" of ", " of " if with_sizes else "\nof\n")
@@ -63,7 +64,7 @@ def _verdicts(card: Scorecard) -> Figure:
         handles=handles,
         loc="outside lower center",
         ncols=5 if whole.get_figwidth() > 6 else 2,
-        title="The number is its size" if with_sizes else None,
+        title="The size, in brackets if a second condition fails" if with_sizes else None,
     )
     return whole
 
