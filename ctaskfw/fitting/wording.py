@@ -34,7 +34,8 @@ def separate_fits(starts: int) -> str:
     return (
         "Each learner was fitted to each subject by maximum likelihood, within the ranges below. "
         f"Bounded quasi-Newton (BFGS) searches ran from the best {starts} points of a Latin "
-        "hypercube, and again from around the best result until that gained no more. Standard "
+        "hypercube, and again from around the best result until that gained no more. Where "
+        "they ended in several minima, there were more starts, up to 64. Standard "
         "errors come from the curvature of the likelihood. The later NLL is that of the second "
         f"half of a subject's choices, with parameters fitted to the first half. {_CRITERIA}"
     )

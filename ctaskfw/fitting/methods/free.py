@@ -12,7 +12,8 @@ import numpy as np
 from ctaskfw.contracts import limits
 from ctaskfw.contracts.abilities import declared_names
 from ctaskfw.contracts.parameters import parameters
-from ctaskfw.contracts.trials import Array
+from ctaskfw.contracts.trials import Array, Rng
+from ctaskfw.fitting.methods.search import latin_hypercube
 
 if TYPE_CHECKING:
     from ctaskfw.registry.resolve import Resolved
@@ -90,6 +91,14 @@ class Free:
             self.whole_values[combinations],
         )
         return values
+
+    def sample(self, count: int, rng: Rng) -> Array:
+        """Points that are spread evenly on the search scales, but for a third of their coordinates,
+        which are spread evenly in their own units. A rate near 1 would otherwise seldom come up."""
+        curvature = self._scales[2]
+        points = latin_hypercube(count, len(curvature), rng)
+        even = np.log1p(points * np.expm1(curvature)) / curvature
+        return np.where(rng.random(points.shape) < 1 / 3, even, points)
 
     @cached_property
     def _scales(self) -> tuple[Array, Array, Array]:

@@ -14,7 +14,15 @@ from ctaskfw.engine.scores import Found, as_found
 from ctaskfw.fitting.methods import freerun
 from ctaskfw.fitting.methods.free import Free
 from ctaskfw.fitting.methods.likelihood import Likelihood
-from ctaskfw.fitting.methods.search import hessian, minimise
+from ctaskfw.fitting.methods.search import (
+    RIVAL,
+    STARTS,
+    Minima,
+    hessian,
+    minimise,
+    sample_size,
+    thorough,
+)
 from ctaskfw.fitting.people.subject import Subject
 from ctaskfw.simulation.log import miss
 from ctaskfw.simulation.loops import FLOOR
@@ -99,9 +107,21 @@ class Individual:
             )
 
         rng, size = Streams(self.seed, 0)(Role.SEARCH), int((~free.is_whole).sum())
-        points, losses, converged = minimise(loss, len(by_problem), size, starts, rng)
-        best = losses.reshape(-1, wholes).argmin(axis=1) + wholes * np.arange(len(lengths))
-        return [(points[n], int(n % wholes), bool(converged[n])) for n in best]
+
+        def search(problems: Array, starts: int) -> Minima:
+            return minimise(
+                loss, problems, free.sample(sample_size(starts, size), rng), starts, rng
+            )
+
+        found = search(np.arange(len(by_problem)), min(starts, STARTS.default))
+        # Fewer starts than usual get no more. A forecast need not be from the very best fit.
+        if starts >= STARTS.default and lengths[0] == likelihood.trials:
+            wanted = np.where(found.doubtful[:wholes], max(starts, thorough(size)), starts)
+            is_close = found.losses[:wholes] <= found.losses[:wholes].min() + RIVAL
+            if len(again := np.flatnonzero(is_close & (wanted > STARTS.default))):
+                found = found.best_with(search(again, wanted[again].max() - STARTS.default), again)
+        best = found.losses.reshape(-1, wholes).argmin(axis=1) + wholes * np.arange(len(lengths))
+        return [(found.points[n], int(n % wholes), bool(found.converged[n])) for n in best]
 
     def _edges(self, likelihood: Likelihood, point: Array, whole: int) -> Array:
         """Which parameters ended on a bound, or at the edge of divergence."""

@@ -10,7 +10,7 @@ from ctaskfw.contracts.errors import Diverged
 from ctaskfw.contracts.trials import Array, Rng
 from ctaskfw.engine.scores import Found, as_found
 from ctaskfw.fitting.methods.individual import Individual
-from ctaskfw.fitting.methods.search import hessian, minimise
+from ctaskfw.fitting.methods.search import descend_from_best, hessian, latin_hypercube, sample_size
 from ctaskfw.simulation.randomness import Role, Streams
 
 _WIDTH = 12  # Of the search for the mode, in the group's standard deviations.
@@ -73,7 +73,8 @@ class Posterior:
             return np.asarray(surprise(points) + (points**2).sum(axis=1) / 2)
 
         size, smooth = len(self.mean), ~self.individual.free.is_whole
-        found = minimise(lambda cube, _: loss(_WIDTH * (cube - 0.5)), 1, size, 2, rng, rough=True)
+        cube, only = latin_hypercube(sample_size(2, size), size, rng)[None], np.zeros(1, int)
+        found = descend_from_best(lambda cube, _: loss(_WIDTH * (cube - 0.5)), cube, only, 2)
         mode = _WIDTH * (found[0][0] - 0.5)
         curvature = hessian(loss, mode, 0.02 / np.maximum(self.sd, 1))
         curvature = np.where(np.outer(smooth, smooth) & np.isfinite(curvature), curvature, 0)

@@ -2,6 +2,7 @@
 in batches."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,35 +18,67 @@ _STEP = 1e-6
 _SETTLED = 1e-6  # A descent ends when it expects to gain less.
 _WORTHWHILE = 0.005
 _PATIENCE = 100  # A search goes on while it lags by less than this times what it expects to gain.
+_SAME, RIVAL = 0.02, 5.0  # How far above the best a minimum is the same, and is a rival.
 _MOST_STEPS = 150
 _MOST_ROUNDS = 6
 
 
-def minimise(
-    loss: Loss, problems: int, size: int, starts: int, rng: Rng, rough: bool = False
-) -> tuple[Array, ...]:
-    """For each problem: the best point found, its loss, and whether the search converged.
+class Minima(NamedTuple):
+    """For each problem: the best point found, its loss, whether a last look around found nothing
+    better, and whether the descents suggest that there are other minima to find."""
 
-    It screens a Latin hypercube, and descends from the best points. Unless a `rough` answer will
-    do, it then looks all round the best result, and descends again while that finds a better one.
-    """
-    numbers = np.arange(problems)
-    if not size:
-        return np.empty((problems, 0)), loss(np.empty((problems, 0)), numbers), numbers >= 0
-    sample = latin_hypercube(_SCREENED * starts * size, size, rng)
-    points = np.array([sample] * problems)
-    best, least = _descend_from_best(loss, points, numbers, starts)
-    going = numbers[np.isfinite(least)]
-    for _ in range(0 if rough else _MOST_ROUNDS):
+    points: Array
+    losses: Array
+    converged: Array
+    doubtful: Array
+
+    def best_with(self, other: "Minima", problems: Array) -> "Minima":
+        """`other` is for some of the problems."""
+        better, parts = other.losses < self.losses[problems] - _SETTLED, [x.copy() for x in self]
+        for ours, theirs in zip(parts, other, strict=True):
+            ours[problems[better]] = theirs[better]
+        return Minima(*parts)
+
+
+def minimise(loss: Loss, problems: Array, sample: Array, starts: int, rng: Rng) -> Minima:
+    """Screen the sample, and descend from its best points. Then look all round the best result, and
+    descend again while that finds a better one."""
+    if not sample.shape[1]:
+        points, yes = np.empty((len(problems), 0)), np.ones(len(problems), bool)
+        return Minima(points, loss(points, problems), yes, ~yes)
+    best, ends = descend_from_best(loss, np.array([sample] * len(problems)), problems, starts)
+    least = ends.min(axis=1)
+    going = np.flatnonzero(np.isfinite(least))
+    for _ in range(_MOST_ROUNDS):
         if not len(going):
             break
         points = _around(best[going], starts, rng)
-        found, lower = _descend_from_best(loss, points, going, -(-starts // 4), least[going])
-        gained = lower < least[going] - _WORTHWHILE
-        better = lower < least[going]
+        found, lower = descend_from_best(
+            loss, points, problems[going], -(-starts // 4), least[going]
+        )
+        lower = lower.min(axis=1)
+        gained, better = lower < least[going] - _WORTHWHILE, lower < least[going]
         best[going[better]], least[going[better]] = found[better], lower[better]
         going = going[gained]
-    return best, least, ~np.isin(numbers, going) & np.isfinite(least)
+    converged = ~np.isin(np.arange(len(problems)), going) & np.isfinite(least)
+    return Minima(best, least, converged, _leave_doubt(np.sort(ends) - least[:, None]))
+
+
+def _leave_doubt(gaps: Array) -> Array:
+    """From how far above the best each descent ended, in order. There is doubt if no more reached
+    it than ended nearly as low elsewhere, or if those found three other minima."""
+    are_rivals = (gaps > _SAME) & (gaps < RIVAL)
+    others = (are_rivals & (np.diff(gaps, prepend=0) > _SAME)).sum(axis=1)
+    return np.asarray((are_rivals.sum(axis=1) >= (gaps <= _SAME).sum(axis=1)) | (others >= 3))
+
+
+def thorough(size: int) -> int:
+    """The starts in all, where the first ones leave a doubt."""
+    return int(min(64, 4 * 2**size))
+
+
+def sample_size(starts: int, size: int) -> int:
+    return _SCREENED * starts * size
 
 
 def latin_hypercube(count: int, size: int, rng: Rng) -> Array:
@@ -66,10 +99,11 @@ def _around(centres: Array, starts: int, rng: Rng) -> Array:
     return np.concatenate([scans, (centres[:, None] + offsets).clip(0, 1)], axis=1)
 
 
-def _descend_from_best(
+def descend_from_best(
     loss: Loss, points: Array, problems: Array, starts: int, to_beat: Array | None = None
 ) -> tuple[Array, Array]:
-    """`points` is problems × points × dimensions. Returns each problem's best end and its loss."""
+    """`points` is problems × points × dimensions. Returns each problem's best end, and the losses
+    of all its ends."""
     count, size = points.shape[1:]
     losses = loss(points.reshape(-1, size), problems.repeat(count)).reshape(-1, count)
     chosen = np.concatenate(
@@ -77,7 +111,7 @@ def _descend_from_best(
     )
     ends, lowest = descend(loss, chosen, problems.repeat(starts), starts, to_beat)
     winners = lowest.reshape(-1, starts).argmin(axis=1) + starts * np.arange(len(problems))
-    return ends[winners], lowest[winners]
+    return ends[winners], lowest.reshape(-1, starts)
 
 
 def spread(points: Array, losses: Array, count: int) -> list[int]:
