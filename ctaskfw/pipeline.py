@@ -49,6 +49,11 @@ class Pipeline:
     def cores(self) -> int:
         return max(1, self._engine.executor.cores())
 
+    @property
+    def can_reuse(self) -> bool:
+        """If not, there is no need to take digests of the plugins and the data."""
+        return bool(self._folder and self._engine.executor.submit)
+
     def complete(self, works: Sequence[Work], runs: int) -> dict[str, Done]:
         self._packages.update(*(work.origin.packages for work in works))
         with outputs.loading_meanwhile(self._folder if self._engine.executor.submit else None):

@@ -11,13 +11,13 @@ import ctaskfw
 from ctaskfw_learners import Bm, Dbm, Dbn, Rbm
 from ctaskfw_learners.boltzmann import likelihood
 from ctaskfw_learners.boltzmann.bm import clamped_moments, free_moments
-from ctaskfw_learners.boltzmann.chains import Chains
+from ctaskfw_learners.boltzmann.chains import Chains, independent_states, moments
 from ctaskfw_learners.boltzmann.dbn import Stack, _sampled_likelihood
 from ctaskfw_learners.boltzmann.hebbian import Machine
 from ctaskfw_learners.boltzmann.network import Network
 from ctaskfw_learners.boltzmann.restricted import Layer, train
 from ctaskfw_learners.boltzmann.settings import Data
-from support import binary, plan, quick, rng, sigmoid, trials
+from support import binary, plan, quick, rng, sigmoid, space, trials
 
 seeds = st.integers(0, 10_000)
 
@@ -308,3 +308,20 @@ def test_a_published_setting_by_the_command_line():
     assert quick("bars-and-stripes", spec, "log-likelihood", runs=25).mean(
         "log_likelihood"
     ).mean == pytest.approx(-70, abs=3)
+
+
+def test_units_that_are_redrawn_in_turn_have_the_right_distribution(monkeypatch):
+    monkeypatch.setattr("ctaskfw_learners.boltzmann.chains._MOST_SINGLY", 0)
+    network = Bm(hidden=7, init_sd=0.7).init(space(np.eye(4)), rng()).network
+    states = Chains(network, independent_states(network, 20_000, rng()), rng()).step(30)
+    found = moments(states, np.full(len(states), 1 / len(states)))[0]
+    np.testing.assert_allclose(found, free_moments(network)[0], atol=0.015)
+
+
+@pytest.mark.parametrize("spread", [0.3, 30, 900])
+def test_the_partition_function_of_many_units_equals_a_plain_sum(spread):
+    w, b, c = (rng().normal(0, spread, shape) for shape in ((14, 16), 14, 16))
+    states = binary(14)
+    expected = logsumexp(states @ b + np.logaddexp(0, states @ w + c).sum(axis=1))
+    found = likelihood.log_partition(Network.layered([(w, b, c)], 0), states, rng())
+    assert found == (pytest.approx(expected, rel=1e-10), True)

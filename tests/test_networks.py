@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import ctaskfw
 from ctaskfw import Diverged, Skip
-from ctaskfw_learners import Dbn, DbnLp, Lp, Mlp, Rbm
+from ctaskfw_learners import Dbn, DbnLp, Lp, Mlp, Rbm, dense
 from ctaskfw_learners.boltzmann.restricted import Layer, train
 from ctaskfw_learners.kernels import gibbs
 from ctaskfw_learners.kernels.linear import perceptron
@@ -293,3 +293,16 @@ def test_runaway_weights_name_the_rate(learner):
     seen = plan("six-types").lessons[0].trials
     with pytest.raises(Diverged, match="lower 'rate'"):
         learner.learn(learner.init(seen.space, rng()), seen, rng())
+
+
+def test_the_mlp_learns_the_same_from_dense_inputs_in_blocks(monkeypatch):
+    inputs = rng().random((130, 120)) / 4
+    seen, learner = trials(inputs, rng().integers(3, size=130), 3), Mlp(hidden=421, epochs=3)
+    start = learner.init(seen.space, rng())
+    assert dense.pays(seen, learner.hidden)
+    blocked = learner.learn(start, seen, rng())
+    monkeypatch.setattr(dense, "pays", lambda *_: False)
+    for ours, plain in zip(
+        attrs.astuple(blocked), attrs.astuple(learner.learn(start, seen, rng())), strict=True
+    ):
+        np.testing.assert_allclose(ours, plain, atol=1e-4)

@@ -64,7 +64,7 @@ class Item:
 
     @property
     def outcomes(self) -> Mapping[str, float]:
-        if isinstance(self.response, Mapping):
+        if type(self.response) is not str and isinstance(self.response, Mapping):
             return self.response
         return {} if self.response is None else {self.response: 1.0}
 
@@ -223,8 +223,13 @@ class Experiment:
     @cached_property
     def probabilities(self) -> Array:
         """Items × responses. An item with no answer has a row of zeros."""
-        table = [[item.outcomes.get(label, 0) for label in self.responses] for item in self.items]
-        return read_only(np.array(table, float).reshape(len(table), len(self.responses)))
+        table = np.zeros((len(self.items), len(self.responses)))
+        columns = {label: number for number, label in enumerate(self.responses)}
+        for row, item in enumerate(self.items):
+            for label, chance in item.outcomes.items():
+                if label in columns:  # `validity` refuses any other.
+                    table[row, columns[label]] = chance
+        return read_only(table)
 
     @cached_property
     def answers(self) -> Array:

@@ -1,6 +1,7 @@
 """The rules that make an experiment mean something. Each raises UsageError when broken."""
 
 from collections import Counter
+from weakref import WeakSet
 
 import numpy as np
 
@@ -8,6 +9,9 @@ from ctaskfw.contracts import limits
 from ctaskfw.contracts.errors import UsageError, listing, unknown
 from ctaskfw.contracts.experiment import Experiment, Item, factors_of, responses_of
 from ctaskfw.contracts.trials import distinct_rows
+
+# A task may return one experiment again and again.
+_found_runnable: WeakSet[Experiment] = WeakSet()
 
 
 def well_formed(experiment: Experiment) -> None:
@@ -133,5 +137,7 @@ def symmetries_hold(experiment: Experiment) -> None:
 
 
 def runnable(experiment: Experiment) -> None:
-    for rule in well_formed, unique_names, valid_probabilities, consistent_answers:
-        rule(experiment)
+    if not isinstance(experiment, Experiment) or experiment not in _found_runnable:
+        for rule in well_formed, unique_names, valid_probabilities, consistent_answers:
+            rule(experiment)
+        _found_runnable.add(experiment)

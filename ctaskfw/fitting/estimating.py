@@ -160,4 +160,5 @@ class Estimator:
 
     @cached_property
     def _digests(self) -> dict[Subject, str]:
-        return {subject: digest(subject) for subject in self.subjects}
+        can_reuse = self.fitter.line.can_reuse
+        return {subject: digest(subject) if can_reuse else "" for subject in self.subjects}

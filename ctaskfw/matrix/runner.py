@@ -71,7 +71,7 @@ class Planned:
         # Cells that go together share their trials, but need enough runs to keep all cores busy.
         together = _CELLS_TOGETHER if runs >= 8 * line.cores else 1
         sound = [cell for cell in self.cells if cell.task not in broken]
-        done = line.complete(list(_works(sound, names, seed, together)), runs)
+        done = line.complete(list(_works(sound, names, line, together)), runs)
         ended = {
             (cell, evaluator): done.get(name) or Done("", None, broken[cell.task], 0)
             for (cell, evaluator), name in names.items()
@@ -127,7 +127,7 @@ def _study_tasks(
     return facts, broken
 
 
-def _works(cells: Sequence[Cell], names: Names, seed: int, size: int) -> Iterator[Work]:
+def _works(cells: Sequence[Cell], names: Names, line: Pipeline, size: int) -> Iterator[Work]:
     """About `size` cells of one task and origin go together, and a learner with its base."""
     bases = _bases(list(dict.fromkeys(cell.learner for cell in cells)))
     groups: dict[tuple[Resolved, Origin], dict[Resolved, list[Cell]]] = {}
@@ -145,12 +145,16 @@ def _works(cells: Sequence[Cell], names: Names, seed: int, size: int) -> Iterato
                 evaluators = {names[cell, each]: each.plugin for each in cell.evaluators}
                 base = parts.get(bases.get(cell.learner))
                 parts[cell.learner] = Part(cell.learner.plugin, evaluators, base)
-                given |= {names[cell, each]: _given(cell, each) for each in cell.evaluators}
-            yield Work(given, Job(task.plugin, seed, list(parts.values())).only, origin)
+                given |= {names[cell, each]: _given(cell, each, line) for each in cell.evaluators}
+            yield Work(
+                given, Job(task.plugin, line.options.seed, list(parts.values())).only, origin
+            )
 
 
-def _given(cell: Cell, evaluator: Resolved) -> Given:
-    plugins = zip(ROLES, (cell.task, cell.learner, evaluator), strict=True)
+def _given(cell: Cell, evaluator: Resolved, line: Pipeline) -> Given:
+    plugins = (
+        zip(ROLES, (cell.task, cell.learner, evaluator), strict=True) if line.can_reuse else ()
+    )
     return {f"the {role} {each.label.name}": each.content for role, each in plugins}
 
 

@@ -1,6 +1,6 @@
 """An experiment as a learner meets it: some items held out, and the inputs numbered."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import attrs
 import numpy as np
@@ -25,6 +25,7 @@ class Layout:
     rows: Array
 
     @classmethod
+    @lru_cache(maxsize=1)
     def of(cls, experiment: Experiment, held: Held = (), scaled: bool = True) -> "Layout":
         counts = experiment.training.copy()
         counts[:, list(held)] = 0

@@ -16,6 +16,7 @@ _MOST_COMBINATIONS = 2_000_000
 _MOST_LEVELS = 1000
 _MOST_ENUMERATED = 1_000_000  # Partitions × items.
 _MOST_SWEEPS = 1_000_000  # Over all the chains.
+_MOST_TABULATED = 100_000
 _BELL = 1, 1, 2, 5, 15, 52, 203, 877, 4140, 21147  # The partitions of 0, 1, 2, … things.
 
 
@@ -194,24 +195,26 @@ class LatentGroups:
         )
 
     def sample_partitions(self, space: Space, counts: Array, rng: Rng) -> Array:
+        from scipy.special import gammaln
+
         from ctaskfw_learners.kernels.partitions import resample
 
         levels, samples = _levels(space), []
-        given = (
-            levels.starts,
-            levels.items,
-            counts,
-            float(self.concentration),
-            float(self.prior),
-            levels.slots(),
-        )
+        orders = [np.argsort(column, kind="stable") for column in levels.items.T]
+        with_totals = np.c_[counts, counts.sum(axis=1)].astype(np.int32)
+        priors = self.prior * np.array([1.0, space.n_responses])
+        tables = gammaln(priors[:, None] + np.arange(min(counts.sum() + 1, _MOST_TABULATED)))
+        given = with_totals, float(self.concentration), priors, tables, levels.slots()
         for _ in range(self.chains):
             # Chains start with every level apart: it is far easier to merge groups than to
             # split them.
             groups = np.concatenate([np.arange(size) for size in levels.sizes])
             for sweep in range(self.sweeps):
                 for factor, size in enumerate(levels.sizes):
-                    resample(groups, factor, *given, rng.gumbel(size=(size, size)))
+                    noise = rng.gumbel(size=(size, size))
+                    resample(
+                        groups, factor, levels.starts, levels.items, orders[factor], *given, noise
+                    )
                 if 2 * sweep >= self.sweeps:
                     samples.append(groups.copy())
         return np.array(samples)

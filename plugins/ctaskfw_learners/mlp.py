@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from ctaskfw import Array, Rng, Space, Trials, param
-from ctaskfw_learners import aligned, sizes
+from ctaskfw_learners import aligned, dense, sizes
 from ctaskfw_learners.numerics import (
     RAUDIES,
     logistic,
@@ -33,7 +33,13 @@ class Weights:
     output_bias: Array
 
     def hidden(self, inputs: Array) -> Array:
-        return logistic(np.asarray(inputs, float) @ self.to_hidden + self.hidden_bias)
+        is_large = (
+            self.to_hidden.size >= dense.LEAST_WEIGHTS
+        )  # Then precision is not worth its time.
+        return logistic(
+            np.asarray(inputs, np.float32 if is_large else float) @ self.to_hidden
+            + self.hidden_bias
+        )
 
     def output_fields(self, inputs: Array) -> Array:
         return np.asarray(self.hidden(inputs) @ self.to_output + self.output_bias)
@@ -93,6 +99,9 @@ class Mlp:
         for _, group in groupby(zip(states, trials, rngs, strict=True), shape):
             alike = list(group)
             epochs = self.epochs if alike[0][1].feedback == "label" else 1
+            if dense.pays(alike[0][1], self.hidden):
+                learned += (self._train_densely(*run, epochs) for run in alike)
+                continue
             together = max(1, _CACHED_WEIGHTS // alike[0][0].to_hidden.size)
             for start in range(0, len(alike), together):
                 learned += self._train(alike[start : start + together], epochs, traced=False)[0]
@@ -117,6 +126,15 @@ class Mlp:
         if self.rate is not None:
             return self.rate
         return _RATE / max(1, sizes.squared_length(space) / _LONGEST)
+
+    def _train_densely(self, state: Weights, trials: Trials, rng: Rng, epochs: int) -> Weights:
+        k = trials.space.n_responses
+        upper = np.concatenate([state.hidden_bias[None], state.to_output.T])
+        rates = self._rate(trials.space) * trials.told
+        lower, upper, bias = dense.train(
+            state.to_hidden, upper, state.output_bias, trials, rates, epochs, rng
+        )
+        return Weights(lower, upper[0], upper[1 : 1 + k].T.copy(), bias)
 
     def _train(
         self, runs: Sequence[tuple[Weights, Trials, Rng]], epochs: int, traced: bool
@@ -145,6 +163,7 @@ class Mlp:
         lessons = backprop.Lessons(
             ((columns + 1 + k) * rows.shape[2]).astype(np.int64).ravel(),
             None if usual else values.astype(np.float32).ravel(),
+            None,
             np.concatenate([each.targets for each in kinds], dtype=np.float32).ravel(),
             np.concatenate(
                 [self._rate(each.space) * each.told for each in kinds], dtype=np.float32

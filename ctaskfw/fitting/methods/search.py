@@ -65,11 +65,11 @@ def minimise(loss: Loss, problems: Array, sample: Array, starts: int, rng: Rng) 
 
 
 def _leave_doubt(gaps: Array) -> Array:
-    """From how far above the best each descent ended, in order. There is doubt if no more reached
-    it than ended nearly as low elsewhere, or if those found three other minima."""
+    """From how far above the best each descent ended, in order. There is doubt if half as many
+    ended nearly as low elsewhere as reached it, or if those found two other minima."""
     are_rivals = (gaps > _SAME) & (gaps < RIVAL)
     others = (are_rivals & (np.diff(gaps, prepend=0) > _SAME)).sum(axis=1)
-    return np.asarray((are_rivals.sum(axis=1) >= (gaps <= _SAME).sum(axis=1)) | (others >= 3))
+    return np.asarray((2 * are_rivals.sum(axis=1) >= (gaps <= _SAME).sum(axis=1)) | (others >= 2))
 
 
 def thorough(size: int) -> int:

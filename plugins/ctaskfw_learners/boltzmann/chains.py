@@ -12,6 +12,7 @@ from ctaskfw_learners.numerics import logistic
 
 # How much of the adaptation is left after one step.
 RECOVERY = 0.95
+_MOST_SINGLY = 64  # Past this many units that hear each other, a product for each is too dear.
 
 
 class Chains:
@@ -25,13 +26,18 @@ class Chains:
 
         self._gibbs, self._units = gibbs, network.units
         free = np.ones(network.units, bool) if free is None else free
-        blocks = [(block, heard) for block, heard in network.blocks if free[block].any()]
+        blocks, together = network.blocks, slice(0, network.hidden.stop)
+        if network.lateral and together.stop > _MOST_SINGLY:
+            blocks = [(together, slice(0, network.units)), *blocks[together.stop :]]
+        blocks = [(block, heard) for block, heard in blocks if free[block].any()]
         spans, self._free = [], aligned.zeros(len(blocks), padded(network.units))
         for row, (block, heard) in zip(self._free, blocks, strict=True):
             logistic_stop = min(block.stop, network.hidden.stop)
-            spans.append((block.start, logistic_stop, block.stop, heard.start, heard.stop))
+            spans.append(
+                (block.start, logistic_stop, block.stop, heard.start, heard.stop, block is together)
+            )
             row[block.start : logistic_stop] = free[block.start : logistic_stop]
-        self._spans = np.array(spans, np.int64).reshape(-1, 5)
+        self._spans = np.array(spans, np.int64).reshape(-1, 6)
         self._weights, self._bias = (
             aligned.zeros(*[padded(network.units)] * 2),
             aligned.copy(network.bias),

@@ -1,6 +1,6 @@
 """Sums over a network's states: exact where they can be enumerated, and estimated beyond."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +14,8 @@ from ctaskfw_learners.sizes import NUMBERS, skip_past
 EXACT_UNITS = 20  # The most units that are enumerated once.
 EXACT_UNITS_PER_ROW = 12  # And the most that are enumerated for each row of data.
 _NUMBERS_AT_ONCE = 2**15  # What stays in the cache.
+_UNITS_AT_ONCE = 10
+_DEEPEST = 700  # e to the minus this is nearly the smallest float.
 AIS_CHAINS, AIS_TEMPERATURES = 100, 2000
 
 
@@ -40,17 +42,46 @@ def _slices(count: int, size: int) -> Iterator[slice]:
 
 def _enumerate(network: Network, clamped: Array, listed: Array, summed: Array) -> Array:
     """For each row, log Σ exp(goodness) over the listed and the summed units."""
+    if len(listed) > EXACT_UNITS_PER_ROW:  # Each state of the later ones is one more row.
+        listed, later = np.split(listed, [_UNITS_AT_ONCE])
+        more = np.zeros((2 ** len(later), network.units))
+        more[:, later] = all_states(len(later))
+        return np.array(
+            [log_sum_exp(_enumerate(network, row + more, listed, summed)) for row in clamped]
+        )
     fields, w = clamped @ network.weights + network.bias, network.weights[listed]
-    totals, everything = np.full(len(clamped), -np.inf), all_states(len(listed))
-    for part in _slices(len(everything), max(256, _NUMBERS_AT_ONCE // network.units)):
-        states = everything[part].astype(float)
-        own, onward = 0.5 * ((states @ w[:, listed]) * states).sum(axis=1), states @ w[:, summed]
-        for rows in _slices(len(clamped), _NUMBERS_AT_ONCE // onward.size):
-            rest = softplus(fields[rows, None][..., summed] + onward).sum(axis=2)
-            totals[rows] = np.logaddexp(
-                totals[rows], log_sum_exp(fields[rows][:, listed] @ states.T + own + rest)
-            )
+    states, totals = all_states(len(listed)).astype(float), np.empty(len(clamped))
+    own, onward = 0.5 * ((states @ w[:, listed]) * states).sum(axis=1), w[:, summed].T @ states.T
+    softplus_sums = _softplus_sums(onward)
+    for rows in _slices(len(clamped), _NUMBERS_AT_ONCE // len(states)):
+        rest = softplus_sums(fields[rows][:, summed])
+        totals[rows] = log_sum_exp(fields[rows][:, listed] @ states.T + own + rest)
     return np.asarray(network.goodness(clamped) + totals)
+
+
+def _softplus_sums(second: Array) -> Callable[[Array], Array]:
+    """A function of `first`, which gives Σ_j softplus(first[r, j] + second[j, s]).
+
+    softplus(a + b) = a⁺ + b⁺ + ln(e^−a⁺ e^−b⁺ + e^−a⁻ e^−b⁻), and that factor is at least e^−|b|.
+    """
+    from ctaskfw_learners.kernels.softplus import add_log_products
+
+    def factors(fields: Array) -> Array:
+        return np.exp(-np.array([fields.clip(0), (-fields).clip(0)], order="C"))
+
+    together = int(_DEEPEST / max(1, abs(second).max(initial=0)))
+    if not together:
+        return lambda first: np.array(
+            [softplus(row[:, None] + second).sum(axis=0) for row in first]
+        )
+    others, positive = factors(second), second.clip(0).sum(axis=0)
+
+    def sums(first: Array) -> Array:
+        found = np.asarray(first.clip(0).sum(axis=1)[:, None] + positive)
+        add_log_products(factors(first), others, together, found)
+        return found
+
+    return sums
 
 
 def _with_each_label(network: Network, inputs: Array) -> Array:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import attrs
 import numpy as np
@@ -10,6 +11,10 @@ import numpy as np
 from ctaskfw import Array
 from ctaskfw_learners.numerics import logistic, softplus
 from ctaskfw_learners.sizes import JOINED_UNITS, skip_past
+
+# A large network's mean field is in 32-bit floats, as its training is.
+_MOST_PRECISE, _COARSE = 500, 1e-5
+_STRIP = 32
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -89,7 +94,16 @@ class Network:
 
     def goodness(self, states: Array) -> Array:
         """Minus the energy of each row."""
-        return np.asarray(((0.5 * states @ self.weights + self.bias) * states).sum(axis=1))
+        if not self.lateral:
+            pairs = pairwise(self.layers)
+            coupled = (
+                np.einsum("ij,ij->i", states[:, a] @ self.weights[a, b], states[:, b])
+                for a, b in pairs
+            )
+            return np.asarray(sum(coupled, states @ self.bias))
+        on = np.flatnonzero(states.any(axis=0))
+        states, weights = states[:, on], self.weights[np.ix_(on, on)]
+        return np.asarray(((0.5 * states @ weights + self.bias[on]) * states).sum(axis=1))
 
     def clamped(self, inputs: Array, labels: Array | None = None) -> Array:
         """States with these inputs and labels, and the other units off."""
@@ -104,33 +118,53 @@ class Network:
         The first pass goes up, with doubled input to all but the top layer, which makes up for
         the silence above. Then the layers take turns until they settle.
         """
-        means = clamped.copy()
-        given = clamped @ self.weights[:, self.hidden] + self.bias[self.hidden]
-        hidden, inner = np.zeros_like(given), self.weights[self.hidden, self.hidden]
-        blocks = [
-            (
-                slice(block.start - self.inputs, block.stop - self.inputs),
-                slice(max(0, heard.start - self.inputs), heard.stop - self.inputs),
-            )
-            for block, heard in self.blocks
-            if self.inputs <= block.start < self.hidden.stop
-        ]
-        for block, heard in blocks:
-            field = given[:, block] + hidden[:, heard] @ inner[heard, block]
-            doubled = not self.lateral and block is not blocks[-1][0]
-            hidden[:, block] = logistic(
-                2 * field - self.bias[self.hidden][block] if doubled else field
-            )
-        for _ in range(sweeps if len(blocks) > 1 else 0):
-            before = hidden.copy()
-            for block, heard in blocks:
-                hidden[:, block] = logistic(
-                    given[:, block] + hidden[:, heard] @ inner[heard, block]
-                )
-            if abs(hidden - before).max() < tolerance:
+        hidden, means = self.hidden, clamped.copy()
+        shown = np.r_[0 : self.inputs, hidden.stop : self.units]
+        is_large = self.units > _MOST_PRECISE
+        kind: Any = np.float32 if is_large else float
+        bias, inner = (
+            self.bias[hidden].astype(kind),
+            self.weights[hidden, hidden].astype(kind, copy=False),
+        )
+        given = clamped[:, shown].astype(kind) @ self.weights[shown, hidden].astype(kind) + bias
+        tolerance = max(tolerance, _COARSE) if is_large else tolerance
+        rows = np.arange(len(clamped))
+        now = self._updated(np.zeros_like(given), given, inner, bias)
+        for _ in range(sweeps if self.lateral or len(self.sizes) > 2 else 0):
+            before, now = now, self._updated(now.copy(), given, inner)
+            moving = abs(now - before).max(axis=1) >= tolerance
+            if not moving.any():
                 break
-        means[:, self.hidden] = hidden
+            if is_large and not moving.all():  # Rows that have settled cost no more.
+                means[rows[~moving], hidden] = now[~moving]
+                rows, now, given = rows[moving], now[moving], given[moving]
+        means[rows, hidden] = now
         return means
+
+    def _updated(self, now: Array, given: Array, inner: Array, bias: Array | None = None) -> Array:
+        """One turn for each hidden layer or unit, in place. The first is given the `bias`."""
+        if self.lateral:
+            for start in range(0, now.shape[1], _STRIP):
+                strip = slice(start, start + _STRIP)
+                fields, own = (
+                    (given[:, strip] + now @ inner[:, strip]).T.copy(),
+                    now[:, strip].T.copy(),
+                )
+                changes, within = np.zeros_like(own), inner[strip, strip].T.copy()
+                for unit in range(len(own)):
+                    new = logistic(fields[unit] + within[unit, :unit] @ changes[:unit])
+                    changes[unit], own[unit] = new - own[unit], new
+                now[:, strip] = own.T
+            return now
+        layers = [slice(*pair) for pair in pairwise(np.cumsum([0, *self.sizes[1:]]).tolist())]
+        for n, layer in enumerate(layers):
+            above = layers[n + 1 : n + 2]
+            heard = layers[max(0, n - 1) : n] + (above if bias is None else [])
+            field = given[:, layer] + sum(now[:, other] @ inner[other, layer] for other in heard)
+            now[:, layer] = logistic(
+                2 * field - bias[layer] if above and bias is not None else field
+            )
+        return now
 
     def bound(self, means: Array) -> Array:
         """A lower bound on log Σ_h exp(goodness), for any independent hidden probabilities."""

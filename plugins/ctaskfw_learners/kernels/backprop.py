@@ -35,13 +35,15 @@ class Networks(NamedTuple):
 class Lessons(NamedTuple):
     """The distinct trials, each with as many active inputs, and flat.
 
-    `offsets` locates each active input's weights. `values` is None if they are all 1.
+    `offsets` locates each active input's weights. `values` is None if they are all 1. Where a row
+    of weights holds a trial's whole input to the hidden units, `summed` locates that row.
     `rates` is 0 for an output without feedback.
     `active` and `responses` count by their lengths: as tuples, they are known when compiling.
     """
 
     offsets: Array
     values: Array | None
+    summed: Array | None
     targets: Array
     rates: Array
     active: Sized
@@ -102,9 +104,13 @@ def _update(
 
 
 @inlined
-def _field(zero: Vector, first: int, lesson: int, w: Array, lessons: Lessons) -> Vector:
+def _field(
+    zero: Vector, first: int, lesson: int, w: Array, lessons: Lessons, summed: Array | None
+) -> Vector:
     """Eq. 16."""
     field = load(zero, w, first)
+    if summed is not None:
+        return field + load(zero, w, first + summed[_at(lesson)])
     for i in range(len(lessons.active)):
         entry = _at(lesson * len(lessons.active) + i)
         field = _add(lessons.values, entry, load(zero, w, first + lessons.offsets[entry]), field)
@@ -118,7 +124,11 @@ def _advance(zero: Vector, column: int, nets: Networks, lessons: Lessons, a: Act
     for net in range(len(a.now)):
         first = net * nets.size + column
         _update(load(zero, a.hidden, (net, column)), zero, first, net, nets, lessons, a)
-        store(a.hidden, (net, column), _field(zero, first, a.now[net], nets.weights, lessons))
+        store(
+            a.hidden,
+            (net, column),
+            _field(zero, first, a.now[net], nets.weights, lessons, lessons.summed),
+        )
     for net in range(len(a.now)):
         first = net * nets.size + column
         y = logistic(load(zero, a.hidden, (net, column)))

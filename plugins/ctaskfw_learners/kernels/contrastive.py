@@ -12,11 +12,16 @@ from ctaskfw_learners.kernels.ascent import Rule, ascend
 from ctaskfw_learners.kernels.generator import shuffle
 from ctaskfw_learners.kernels.gibbs import Block, activate, draw, step
 from ctaskfw_learners.kernels.jit import helper, kernel
-from ctaskfw_learners.kernels.products import binary_product, product, transpose, transpose_bits
+from ctaskfw_learners.kernels.products import (
+    ONES_IN_BYTE,
+    binary_product,
+    product,
+    transpose,
+    transpose_bits,
+)
 
 # numba compiles a function again for each literal number that it is called with.
 _typed: Any = np.int64
-_ONES_IN_BYTE = np.array([byte.bit_count() for byte in range(256)], np.uint8)
 
 
 class Parts(NamedTuple):
@@ -190,7 +195,7 @@ def _model_statistics(visible: Side, hidden: Array, chains: int, model: Parts, s
     for i in range(rows):
         count = 0
         for group in range(len(s.bits_by_unit)):
-            count += _ONES_IN_BYTE[s.bits_by_unit[group, i]]
+            count += ONES_IN_BYTE[s.bits_by_unit[group, i]]
         model.visible[0, i] = count
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ctaskfw import Array, Rng
 from ctaskfw_learners.aligned import LANES
-from ctaskfw_learners.kernels.jit import helper, inlined
+from ctaskfw_learners.kernels.jit import helper, inlined, kernel
 from ctaskfw_learners.kernels.simd import Vector, load, narrow, reinterpret, store
 
 Lanes = tuple[Vector, Vector, Vector, Vector]
@@ -56,3 +56,9 @@ def shuffle(order: Array, seed: Array, scratch: Array) -> None:
     for last in range(len(order)):
         other = (np.uint64(scratch[last]) * np.uint64(last + 1)) >> np.uint64(32)
         order[last], order[other] = order[other], order[last]
+
+
+@kernel
+def reshuffle(order: Array, seed: Array, scratch: Array) -> None:
+    """The same, for Python to call."""
+    shuffle(order, seed, scratch)

@@ -10,8 +10,18 @@ from ctaskfw_learners.aligned import LANES, padded
 from ctaskfw_learners.kernels.generator import resume, suspend, uniform
 from ctaskfw_learners.kernels.jit import helper, kernel
 from ctaskfw_learners.kernels.logistic import exp_minus, logistic
-from ctaskfw_learners.kernels.products import TABLE_SIZE, binary_product
-from ctaskfw_learners.kernels.simd import Vector, below, in_strips, load, maximum, narrow, store
+from ctaskfw_learners.kernels.products import ONES_IN_BYTE, TABLE_SIZE, binary_product
+from ctaskfw_learners.kernels.simd import (
+    WIDE,
+    Vector,
+    below,
+    fma,
+    in_strips,
+    load,
+    maximum,
+    narrow,
+    store,
+)
 
 
 class Block(NamedTuple):
@@ -129,6 +139,49 @@ def step(
         draw(fields, rows, block, bits, seed)
 
 
+@helper
+def _in_turn(
+    weights: Array,
+    bias: Array,
+    block: Block,
+    chains: int,
+    fields: Array,
+    bits: Array,
+    seed: Array,
+    work: Array,
+) -> None:
+    """Redraw units that hear each other, one after another.
+
+    One product gives the fields of a whole strip of them, and each unit that flips corrects those.
+    """
+    zero, lanes = narrow(), resume(seed)
+    for start in range(0, block.stop, WIDE):
+        stop = min(start + WIDE, block.stop)
+        binary_product(start, stop, bits, chains, block.sources, weights, bias, fields, work)
+        for column in range(start, stop, LANES):
+            group, free = column // LANES, np.int64(below(zero, load(zero, block.free, column)))
+            for chain in range(chains):
+                chance, lanes = uniform(lanes)
+                waiting = free
+                while waiting:
+                    on = below(chance, logistic(load(zero, fields, (chain, column))))
+                    flips = np.int64(on ^ bits[group, chain]) & waiting
+                    if not flips:
+                        break
+                    first = flips & -flips
+                    bits[group, chain] ^= first
+                    waiting &= -2 * first
+                    unit, sign = column + ONES_IN_BYTE[first - 1], 1.0 if on & first else -1.0
+                    for later in range(column, stop, LANES):
+                        before = load(zero, fields, (chain, later))
+                        store(
+                            fields,
+                            (chain, later),
+                            fma(load(zero, weights, (unit, later)), sign, before),
+                        )
+    suspend(lanes, seed)
+
+
 @kernel
 def sweep(
     bits: Array,
@@ -142,10 +195,14 @@ def sweep(
     work: Array,
     steps: int,
 ) -> None:
-    """Redraw each block in turn, `steps` times. A row of `spans` has a block's five bounds."""
+    """Redraw each block in turn, `steps` times. A row of `spans` has a block's five bounds,
+    and whether its units hear each other."""
     for _ in range(steps):
         for n in range(len(spans)):
             block = Block(
                 spans[n, 0], spans[n, 1], spans[n, 2], (spans[n, 3], spans[n, 4]), free[n], 1.0
             )
-            step(bits, weights, bias, block, rows, fields, bits, seed, work, steps > 0)
+            if spans[n, 5]:
+                _in_turn(weights, bias, block, len(rows), fields, bits, seed, work)
+            else:
+                step(bits, weights, bias, block, rows, fields, bits, seed, work, steps > 0)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from ctaskfw import Array
-from ctaskfw_learners.kernels.jit import helper, kernel
+from ctaskfw_learners.kernels.jit import helper, inlined, kernel
 
 
 @helper
@@ -81,28 +81,20 @@ def assess(
                 totals[block, k] = 0
 
 
-@helper
-def _move(own: Array, total: Array, sign: float) -> None:
-    for block in range(len(own)):
-        for k in range(own.shape[1]):
-            total[block, k] += sign * own[block, k]
+@inlined
+def _rise(table: Array, start: float, old: int, new: int) -> float:
+    """ln Γ(start + old + new) − ln Γ(start + old). The table has the first values of ln Γ."""
+    if old + new < len(table):
+        return float(table[old + new] - table[old])
+    return math.lgamma(start + old + new) - math.lgamma(start + old)
 
 
 @helper
-def _reseat(
-    own: Array, totals: Array, sizes: Array, concentration: float, prior: float, noise: Array
-) -> int:
-    """Draw a level's group: the best log probability plus Gumbel noise is a sample."""
-    chosen, best, fresh = 0, -math.inf, True
-    for group in range(len(sizes)):
-        if sizes[group] or fresh:
-            fresh = fresh and sizes[group] > 0
-            score = noise[group] + math.log(sizes[group] or concentration)
-            for block in range(len(own)):
-                score += _log_evidence(totals[group, block], own[block], prior)
-            if score > best:
-                chosen, best = group, score
-    return chosen
+def _seat(members: Array, blocks: Array, counts: Array, into: Array, group: int, sign: int) -> None:
+    for i in members:
+        for k in range(counts.shape[1]):
+            if counts[i, k]:
+                into[blocks[i], k, group] += sign * counts[i, k]
 
 
 @kernel
@@ -111,31 +103,56 @@ def resample(
     f: int,
     starts: Array,
     items: Array,
+    order: Array,
     counts: Array,
     concentration: float,
-    prior: float,
+    priors: Array,
+    tables: Array,
     slots: Array,
     noise: Array,
 ) -> None:
-    """One Gibbs step for each level of factor f. `noise` is levels × levels, from Gumbel's law."""
+    """One Gibbs step for each level of factor f, by which `order` sorts the items.
+
+    `counts` has a last column of totals. `priors`, and `tables` of ln Γ, are for one response and
+    for all. The best log probability plus `noise`, which is from Gumbel's law, is a sample.
+    """
     first, levels, blocks = starts[f], starts[f + 1] - starts[f], np.empty(len(items), np.int64)
-    used = _number_blocks(items, groups, starts, f, slots, blocks)
-    own, totals = (
-        np.zeros((levels, used, counts.shape[1])),
-        np.zeros((levels, used, counts.shape[1])),
+    used, columns = _number_blocks(items, groups, starts, f, slots, blocks), counts.shape[1]
+    totals, own = (
+        np.zeros((used, columns, levels), np.int32),
+        np.zeros((used, columns, 1), np.int32),
     )
-    sizes = np.zeros(levels)
-    for i in range(len(items)):
-        for k in range(counts.shape[1]):
-            own[items[i, f] - first, blocks[i], k] += counts[i, k]
+    bounds = np.searchsorted(items[order, f], np.arange(first, first + levels + 1))
+    sizes, open_groups, scores = np.zeros(levels), np.empty(levels, np.int64), np.empty(levels)
     for level in range(levels):
         sizes[groups[first + level]] += 1
-        _move(own[level], totals[groups[first + level]], 1.0)
-    for level in range(levels):
-        sizes[groups[first + level]] -= 1
-        _move(own[level], totals[groups[first + level]], -1.0)
-        groups[first + level] = _reseat(
-            own[level], totals, sizes, concentration, prior, noise[level]
+        _seat(
+            order[bounds[level] : bounds[level + 1]],
+            blocks,
+            counts,
+            totals,
+            groups[first + level],
+            1,
         )
+    for level in range(levels):
+        members = order[bounds[level] : bounds[level + 1]]
+        sizes[groups[first + level]] -= 1
+        _seat(members, blocks, counts, totals, groups[first + level], -1)
+        _seat(members, blocks, counts, own, 0, 1)
+        choices, fresh = 0, True
+        for group in range(levels):  # Those in use, and the first that is not.
+            if sizes[group] or fresh:
+                fresh = fresh and sizes[group] > 0
+                scores[choices] = noise[level, group] + math.log(sizes[group] or concentration)
+                open_groups[choices], choices = group, choices + 1
+        for block in blocks[members]:
+            for k in range(columns):
+                new, own[block, k, 0], is_total = own[block, k, 0], 0, int(k == columns - 1)
+                if new:
+                    table, old = tables[is_total], totals[block, k]
+                    for n in range(choices):
+                        rise = _rise(table, priors[is_total], old[open_groups[n]], new)
+                        scores[n] += -rise if is_total else rise
+        groups[first + level] = open_groups[scores[:choices].argmax()]
         sizes[groups[first + level]] += 1
-        _move(own[level], totals[groups[first + level]], 1.0)
+        _seat(members, blocks, counts, totals, groups[first + level], 1)

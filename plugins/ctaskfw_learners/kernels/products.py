@@ -24,6 +24,7 @@ from ctaskfw_learners.kernels.simd import (
 )
 
 _BYTES_PER_TABLE = 5  # What fits in the first-level cache.
+ONES_IN_BYTE = np.array([byte.bit_count() for byte in range(256)], np.uint8)
 TABLE_SIZE = _BYTES_PER_TABLE * 32 * WIDE
 
 
