@@ -322,4 +322,33 @@ class GrowsForEver(Sound):
         return np.exp(inputs @ weights) / np.exp(inputs @ weights).sum(axis=1, keepdims=True)
 
 
+@attrs.frozen
+class TwoLayers:
+    """Correct backpropagation, with weight decay."""
+
+    def init(self, space, rng):
+        return rng.normal(size=(space.n_inputs, 6)), rng.normal(size=(6, space.n_responses))
+
+    def slope(self, hidden):
+        return 1 - hidden**2
+
+    def learn(self, state, trials, rng):
+        first, second = state
+        for x, target in zip(trials.inputs, trials.targets, strict=True):
+            hidden, error = np.tanh(x @ first), target - self.predict((first, second), x[None])[0]
+            first = 0.999 * first + 0.1 * np.outer(x, second @ error * self.slope(hidden))
+            second = 0.999 * second + 0.1 * np.outer(hidden, error)
+        return first, second
+
+    def predict(self, state, inputs):
+        return softmax(np.tanh(inputs @ state[0]) @ state[1])
+
+
+class WrongDerivative(TwoLayers):
+    breaks = "backpropagation"
+
+    def slope(self, hidden):
+        return hidden * (1 - hidden)
+
+
 LEARNERS = [each for each in list(globals().values()) if hasattr(each, "breaks")]

@@ -6,7 +6,19 @@ import random
 import attrs
 import numpy as np
 
-from ctaskfw import Design, Effect, Experiment, Item, Symmetry, Task, World, earn, param, present
+from ctaskfw import (
+    Design,
+    Effect,
+    Experiment,
+    Item,
+    Phase,
+    Symmetry,
+    Task,
+    World,
+    earn,
+    param,
+    present,
+)
 
 
 def task(breaks, build, hint=""):
@@ -61,6 +73,19 @@ def world(breaks, **members):
 TASKS = [
     Grid,
     UnusedSize,
+    task(
+        "quantities-are-floats",
+        lambda: Experiment(items(*((f"l{n}", 10 * n, "XY"[n > 2]) for n in range(1, 5)))),
+    ),
+    task(
+        "tests-teach-nothing",
+        lambda: Experiment(TWO, [Phase("train", ["a"]), Phase("test", ["b"])]),
+    ),
+    world(
+        "episodes-vary",
+        start=lambda self, rng: rng.integers(3, size=1),
+        show=lambda self, state, rng: present((state[0],), best=state[0]),
+    ),
     world("plays", show=lambda self, state, rng: present((rng.integers(1, 4),))),
     world("ends", respond=lambda *_: earn(0.0, done=False)),
     world("finite-rewards", respond=lambda *_: earn(np.nan)),
@@ -120,6 +145,10 @@ EVALUATORS = [
     evaluator("numbers", lambda record: {"all": record.errors.mean()}),
     evaluator("same-seed", lambda record: {"noise": np.random.default_rng().random()}),
     evaluator("keeps-record", spoil),
+    evaluator(
+        "unscored-items",
+        lambda record: {"last": record.probabilities[-1, record.experiment.answers[-1]]},
+    ),
     evaluator("reaches-a-worker", lambda record: {"process": os.getpid()}),
 ]
 

@@ -101,4 +101,106 @@ class HugeWholeNumbers(Delta):
         return softmax(values[trial.row], 4.0 if large > 2**63 - 1 else 1.0)
 
 
-LEARNERS = Delta.__subclasses__()
+class ErrorAfterwards(Delta):
+    breaks = "prediction-errors"
+
+    def update(self, values, x, outcome):
+        move(values[outcome.row], outcome, outcome.reward, self.rate)
+        return move(values[outcome.row].copy(), outcome, outcome.reward, self.rate)
+
+
+class IgnoresTheAnswer(Delta):
+    breaks = "learns-from-its-errors"
+
+    def update(self, values, x, outcome):
+        return move(values[outcome.row], outcome._replace(answer=-1), outcome.reward, self.rate)
+
+
+class ChangesANumber(Delta):
+    breaks = "numbers-stay"
+
+    def init(self, space, rng):
+        return Delta.init(self, space, rng), 0.0
+
+    def act(self, state, x, trial):
+        return softmax(state[0][trial.row], 4)
+
+    def update(self, state, x, outcome):
+        values, average = state
+        average += 0.1 * (outcome.reward - average)
+        return move(values[outcome.row], outcome, outcome.reward - average, self.rate)
+
+
+class Uncopied(dict):
+    def __deepcopy__(self, memo):
+        return Uncopied(values=self["values"].copy(), trials=0)
+
+
+class LosesItsCount(Delta):
+    breaks = "copies-go-on"
+
+    def init(self, space, rng):
+        return Uncopied(values=Delta.init(self, space, rng), trials=0)
+
+    def act(self, state, x, trial):
+        return softmax(state["values"][trial.row], 4)
+
+    def update(self, state, x, outcome):
+        state["trials"] += 1
+        return move(state["values"][outcome.row], outcome, outcome.reward, 1 / state["trials"])
+
+
+@attrs.frozen
+class Traces:
+    """A correct Q(λ)."""
+
+    feedback, invariants = ("reward",), ("episodes-apart",)
+
+    def init(self, space, rng):
+        return np.zeros((2, space.n_rows, space.n_responses))
+
+    def act(self, state, x, trial):
+        state[1] *= 0.0 if trial.first else 0.5
+        return softmax(state[0, trial.row], 4)
+
+    def ahead(self, values, outcome):
+        return 0.0 if outcome.done else values[outcome.next_row][outcome.next_options].max()
+
+    def update(self, state, x, outcome):
+        values, traces = state[0], state[1]
+        error = outcome.reward + self.ahead(values, outcome) - values[outcome.row, outcome.response]
+        traces[outcome.row, outcome.response] = 1
+        values += 0.2 * error * traces
+
+
+class PastTheEnd(Traces):
+    breaks = "stops-at-the-end"
+
+    def ahead(self, values, outcome):
+        return values[outcome.next_row][outcome.next_options].max()
+
+
+class AllOptions(Traces):
+    breaks = "looks-at-options"
+
+    def ahead(self, values, outcome):
+        return 0.0 if outcome.done else values[outcome.next_row].max()
+
+
+class KeepsItsTraces(Traces):
+    breaks = "credit-stays-inside"
+
+    def act(self, state, x, trial):
+        state[1] *= 0.5
+        return softmax(state[0, trial.row], 4)
+
+
+class RemembersTheLastEpisode(Traces):
+    breaks = "episodes-apart"
+
+    def act(self, state, x, trial):
+        last, state[1, -1, 0] = state[1, -1, 0], trial.row
+        return softmax(state[0, trial.row], 1 + last)
+
+
+LEARNERS = Delta.__subclasses__() + Traces.__subclasses__()

@@ -9,6 +9,7 @@ from ctaskfw.testing import checking, strategies
 from ctaskfw_learners import Mackintosh
 from support import ROOT, TwoRates, names
 
+AHEAD = ["stops-at-the-end", "looks-at-options", "credit-stays-inside"]
 BROKEN = {
     "learner": broken.LEARNERS + broken_trials.LEARNERS,
     "task": broken_tasks.TASKS,
@@ -46,7 +47,7 @@ def test_a_broken_plugin_is_caught(plugin):
 def test_every_check_has_a_broken_plugin():
     for kind, plugins in BROKEN.items():
         caught = {each.breaks for each in plugins if "[" not in each.breaks}
-        assert caught == {rule.name for rule in checking.RULES[kind]}
+        assert caught == {rule.name for rule in checking.RULES[kind]} - {"gradients-cleared"}
 
 
 @pytest.mark.parametrize(
@@ -54,8 +55,10 @@ def test_every_check_has_a_broken_plugin():
     [
         (broken.Sound, ["shortcuts-agree"]),
         (broken.SoundWithADict, ["learns-by-its-rate", "shortcuts-agree"]),
-        (broken_trials.Delta, []),
-        (TwoRates, ["learns-by-its-rate"]),
+        (broken.TwoLayers, ["learns-by-its-rate", "shortcuts-agree"]),
+        (broken_trials.Delta, AHEAD),
+        (broken_trials.Traces, ["learns-by-its-rate"]),
+        (TwoRates, ["learns-by-its-rate", *AHEAD]),
         (broken_tasks.Lights, ["world-symmetries"]),
         (broken_tasks.Blocking, []),
     ],
@@ -119,3 +122,25 @@ def test_one_error_is_reported_once():
         if each.status == "failed" and each.error == "ValueError"
     )
     assert "learn returned None" in failure.detail
+
+
+def test_gradients_that_pile_up_are_caught():
+    torch = pytest.importorskip("torch")
+
+    class NoZeroGrad(broken.SoundWithADict):
+        def init(self, space, rng):
+            return torch.zeros((space.n_inputs, space.n_responses), dtype=float)
+
+        def learn(self, state, trials, rng):
+            weights = state.detach().clone().requires_grad_()
+            optimiser = torch.optim.SGD([weights], 0.1)
+            for x, answer in zip(trials.inputs, trials.responses, strict=True):
+                (-(torch.tensor(x) @ weights).log_softmax(0)[answer]).backward()
+                optimiser.step()
+            return weights.detach()
+
+        def predict(self, state, inputs):
+            return (torch.tensor(inputs) @ state).softmax(1).numpy()
+
+    with pytest.raises(testing.CheckFailed, match="gradients-cleared"):
+        testing.check_learner(NoZeroGrad)

@@ -93,10 +93,22 @@ def test_mlp_learns_from_many_large_quantities():
     assert errors(task, "mlp").max() < 0.1
 
 
+@pytest.mark.parametrize("exemplars", [100, 200, 1000])
+@pytest.mark.parametrize("form", ["nosofsky", "kruschke"])
+def test_alcove_learns_among_many_exemplars(here, exemplars, form):
+    rows = [
+        f"{x},{y},{'AB'[int(x > y)]}" for x, y in np.random.default_rng(0).random((exemplars, 2))
+    ]
+    (here / "task.csv").write_text("\n".join(["x,y,response", *rows]))
+    results = ctaskfw.run("task.csv:repetitions=1", f"alcove:form={form}", runs=5, jobs=0)
+    assert results.mean("error").mean < 0.09
+
+
 @pytest.mark.parametrize("task", ["double-context", "five-four", "weather-probabilistic"])
 @pytest.mark.parametrize(
     "published",
     [
+        "alcove:rate=0.179:attention_rate=0.409",
         "mlp:rate=0.1",
         "gated:rate=0.4:decay=0.005",
         "dbn:rate=0.2:visible_bias=-1.0986",

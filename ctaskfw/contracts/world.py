@@ -22,7 +22,8 @@ def present(levels: Any = (), best: int = -1, options: Any = ()) -> Shown:
     """What a world's `show` returns.
 
     `levels` has the number of each factor's level, or its quantity. `best` is the number of the
-    best response, if there is just one. `options` are those on offer, if not all are.
+    best response, if there is just one. `options` are those on offer, if not all are: their
+    numbers, or a truth value for each response.
     """
     return Shown(levels, int(best), options)
 

@@ -66,10 +66,7 @@ class Sheet:
 
     @classmethod
     def from_frame(cls, frame: Any) -> "Sheet":
-        columns = [
-            [cell if cell == _SPACE else cell.strip() for cell in map(as_text, values.tolist())]
-            for _, values in frame.astype(object).where(frame.notna(), "").items()
-        ]
+        columns = [_as_cells(values) for _, values in frame.items()]
         header, rows = [str(name).strip() for name in frame.columns], len(frame)
         return cls("the data frame", header, columns, range(1, rows + 1), [""] * rows)
 
@@ -189,6 +186,15 @@ def how_read(factors: dict[str, Sequence[str] | Sequence[float]]) -> list[str]:
 def one_spelling(labels: Iterable[str]) -> dict[str, str]:
     """For each folded label, its commonest spelling."""
     return {fold(label): label for label, _ in reversed(Counter(labels).most_common())}
+
+
+def _as_cells(series: Any) -> list[str]:
+    if series.dtype.kind in "fiub":  # Each distinct number is spelled once. A missing one is −1.
+        codes, distinct = series.factorize()
+        spelled = [*map(as_text, distinct.tolist()), ""]
+        return [spelled[code] for code in codes.tolist()]
+    cells = map(as_text, series.astype(object).where(series.notna(), "").tolist())
+    return [cell if cell == _SPACE else cell.strip() for cell in cells]
 
 
 def _value(cell: str) -> float:

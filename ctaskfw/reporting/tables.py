@@ -13,7 +13,7 @@ from ctaskfw.results.results import Results
 
 _MOST_COLUMNS = 8
 _MOST_PROBLEMS = 12
-_HEADLINES = "error", "probe_error", "reward"
+_HEADLINES = "error", "probe_error", "reward", "trials"
 
 
 @attrs.frozen
@@ -57,7 +57,7 @@ def _table(results: Results, evaluator: Label, entries: list[Entry]) -> Table:
         rows.append([str(task), metric, *cells])
     facts = [results.facts[results.pools.get(task, [task])[0]] for task, _ in lines]
     chance = [
-        f"{each.chance:.3f}" if is_error and each.chance is not None and metric != "reward" else ""
+        f"{each.chance:.3f}" if is_error and each.chance is not None and "error" in metric else ""
         for each, (_, metric) in zip(facts, lines, strict=True)
     ]
     people = [
@@ -161,8 +161,25 @@ def _claims(results: Results) -> Iterator[str]:
     yield f"{sum(claim.holds for claim in results.claims)} of {len(results.claims)} claims hold."
 
 
+def _untabled(results: Results) -> list[str]:
+    """Evaluators whose numbers are too many for a table."""
+    metrics: dict[Label, list[str]] = {}
+    for entry in (each for each in tidy.with_pools(results) if each.scores and not results.claims):
+        metrics.setdefault(entry.evaluator, []).extend(metric for _, metric in entry.columns)
+    return [
+        f"{evaluator}: its numbers, such as {own[0]}, are in summary.csv and scores.csv (--out)."
+        for evaluator, own in metrics.items()
+        if own and all("[" in metric for metric in own)
+    ]
+
+
 def as_text(results: Results) -> str:
     parts = ["\n".join(_claims(results))] if results.claims else list(map(str, tables(results)))
-    parts += ["\n".join(notes(results)), "\n".join(_problems(results)), tally(results)]
+    parts += [
+        "\n".join(_untabled(results)),
+        "\n".join(notes(results)),
+        "\n".join(_problems(results)),
+        tally(results),
+    ]
     parts.append("\n".join(results.delivery.news))
     return "\n\n".join(filter(None, parts))

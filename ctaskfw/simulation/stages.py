@@ -7,7 +7,7 @@ import attrs
 
 from ctaskfw.contracts.trials import Array, Rng
 from ctaskfw.simulation.compiled.calling import Plugged
-from ctaskfw.simulation.compiled.twins import as_numbers, fault, require_form
+from ctaskfw.simulation.compiled.twins import as_numbers, as_options, fault, require_form
 from ctaskfw.simulation.log import Columns
 
 
@@ -74,7 +74,7 @@ class WorldStage(Plugged):
     def put_on(self, place: Any, log: Columns, t: int, rng: Rng) -> Any:
         shown = self.world.show(place, rng)
         require_form(shown, 3, "show must return ctaskfw.present(...)")
-        responses, offered = log.options.shape[1], as_numbers(shown.options)
+        responses, offered = log.options.shape[1], as_options(shown.options)
         log.shown[t] = self.number(as_numbers(shown.levels), log.known > 0)
         for k in range(responses):
             log.options[t, k] = len(offered) == 0

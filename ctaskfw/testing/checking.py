@@ -12,7 +12,9 @@ from ctaskfw.registry.discovery import Files, Kind, Registry
 from ctaskfw.registry.resolve import Resolved, resolve, resolve_any
 from ctaskfw.testing import (
     effects,
+    episodes,
     evaluators,
+    gradients,
     influence,
     invariants,
     learners,
@@ -27,7 +29,11 @@ from ctaskfw.testing.searching import Search
 
 RULES = {
     "task": tasks.RULES[:1] + worlds.RULES[:4] + tasks.RULES[1:] + worlds.RULES[4:],
-    "learner": learners.RULES + onetrial.RULES + learning.RULES + optional.RULES + invariants.RULES,
+    "learner": [
+        rule
+        for group in (learners, onetrial, learning, episodes, gradients, optional, invariants)
+        for rule in group.RULES
+    ],
     "evaluator": evaluators.RULES,
     "effect": effects.RULES,
 }

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import declared_names
 from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.experiment import Experiment
+from ctaskfw.contracts.trials import Rng
 from ctaskfw.matrix.job import evaluate
 from ctaskfw.registry.discovery import Registry
 from ctaskfw.simulation.compiled.calling import interpreting
@@ -75,7 +77,8 @@ rule = rule_maker(RULES, cases)
 
 
 @rule(
-    "A mean of nothing (no probes, say), or over items that are unscored (see record.scored).",
+    "A mean of nothing (no probes, say) or over items that are unscored (see record.scored), or "
+    "the logarithm of a probability of 0.",
     count=60,
 )
 def numbers(case: Case) -> None:
@@ -151,6 +154,36 @@ def informative(evaluator: Any) -> None:
             name in found or not get_close_matches(name, found, cutoff=0.8),
             f"no metric is called '{name}'",
         )
+
+
+@attrs.frozen(kw_only=True)
+class _WithTransfer(FactorialTask):
+    """Its transfer item may be given an answer."""
+
+    answer: str | None = None
+
+    def build(self, rng: Rng) -> Experiment:
+        experiment = super().build(rng)
+        *trained, transfer = experiment.items
+        return Experiment([*trained, attrs.evolve(transfer, response=self.answer)])
+
+
+@rule(
+    "experiment.answers is −1 for such an item, which as an index means the last response. Keep "
+    "to record.scored.",
+    st.just,
+    count=1,
+)
+def unscored_items(evaluator: Any) -> None:
+    """An item without an answer is not scored as if it had one."""
+    found = []
+    for answers in (0, 1, 0, 1), (1, 0, 1, 0), (0, 1, 1, 1):
+        for answer in None, "R1", "R0":
+            task = _WithTransfer(levels=(2, 2), answers=answers, transfer=True, answer=answer)
+            found.append(Case(evaluator, task, _learner("rescorla-wagner"), 0).scores()[0])
+    for name in set.intersection(*map(set, found)):
+        none, last, first = (snapshot([each[name] for each in found[n::3]]) for n in range(3))
+        require(none != last or none == first, f"'{name}' counts it as having the last response")
 
 
 def _interpreted(case: Case) -> list[dict[str, Any]]:

@@ -89,9 +89,9 @@ def gradient(case: Case) -> None:
         else case.start()
     )
     after = case.after(fresh(before), trial, case.rng())
-    precise, pairs = _in_float64(before), zip(_weights(before), _weights(after), strict=True)
-    require(_weights(precise), "its state has no arrays of floats")
-    for number, (weights, (old, new)) in enumerate(zip(_weights(precise), pairs, strict=True), 1):
+    precise, pairs = in_float64(before), zip(weights_of(before), weights_of(after), strict=True)
+    require(weights_of(precise), "its state has no arrays of floats")
+    for number, (weights, (old, new)) in enumerate(zip(weights_of(precise), pairs, strict=True), 1):
         for element in case.rng(4).permutation(weights.size)[:_MOST_ELEMENTS]:
             at = np.unravel_index(element, weights.shape)
             expected, change = (
@@ -108,7 +108,7 @@ def gradient(case: Case) -> None:
                 )
 
 
-def _weights(state: Any) -> list[Array]:
+def weights_of(state: Any) -> list[Array]:
     """Read-only arrays are the task's, not the learner's."""
     return [
         leaf
@@ -117,9 +117,9 @@ def _weights(state: Any) -> list[Array]:
     ]
 
 
-def _in_float64(state: Any) -> Any:
+def in_float64(state: Any) -> Any:
     shared = {id(leaf): leaf for leaf in leaves(state) if isinstance(leaf, np.ndarray)}
-    return deepcopy(state, shared | {id(leaf): leaf.astype(float) for leaf in _weights(state)})
+    return deepcopy(state, shared | {id(leaf): leaf.astype(float) for leaf in weights_of(state)})
 
 
 def _slope(learner: Any, state: Any, trial: Any, weights: Array, at: Any) -> float:

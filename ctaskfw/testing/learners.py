@@ -109,21 +109,6 @@ def keeps_inputs(case: Case) -> None:
 
 
 @rule(
-    "learn updates the state in place, as in weights += change. Copy it first.",
-    applies=writes_whole_phases,
-)
-def keeps_state(case: Case) -> None:
-    """learn returns a new state, and leaves earlier ones as they were."""
-    state = case.start()
-    for _ in range(2):
-        output, before = case.output(state), snapshot(state)
-        following = case.after(state)
-        require(snapshot(state) == before, "the state that was passed to learn has changed")
-        require_close(output, case.output(state), "the earlier state now predicts otherwise")
-        state = following
-
-
-@rule(
     "predict updates the state, or draws random numbers. Return probabilities; the core samples.",
     applies=writes_whole_phases,
     count=15,
@@ -136,6 +121,21 @@ def predict_learns_nothing(case: Case) -> None:
     require_close(first, case.output(state), "two calls of predict differ")
     untested, tested = case.after(case.learned()), case.after(state)
     require_close(case.output(untested), case.output(tested), "being tested changed later learning")
+
+
+@rule(
+    "learn updates the state in place, as in weights += change. Copy it first.",
+    applies=writes_whole_phases,
+)
+def keeps_state(case: Case) -> None:
+    """learn returns a new state, and leaves earlier ones as they were."""
+    state = case.start()
+    for _ in range(2):
+        output, before = case.output(state), snapshot(state)
+        following = case.after(state)
+        require(snapshot(state) == before, "the state that was passed to learn has changed")
+        require_close(output, case.output(state), "the earlier state now predicts otherwise")
+        state = following
 
 
 @rule(

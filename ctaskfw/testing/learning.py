@@ -1,5 +1,6 @@
 """The checks that a learner learns, from all that it says it can take."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import feedback_of
 from ctaskfw.contracts.errors import Skip
-from ctaskfw.contracts.parameters import parameters
+from ctaskfw.contracts.parameters import parameters, rates
 from ctaskfw.contracts.trials import Array, Space
 from ctaskfw.simulation.compiled.calling import interpreting
 from ctaskfw.simulation.log import likeliest, miss
@@ -27,8 +28,8 @@ from ctaskfw.testing.rules import Rule, require, rule_maker, snapshot
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1)
+_OTHER_RATES = re.compile("lapse|decay|forget|drop|explor|guess|hazard|base|error|noise|leak")
 _TRIALS = 120, 4000  # The longer try is for a learner that has not got there after the shorter.
-_RATE_NAMES = {"rate", "lr", "eta", "learning_rate"}
 
 
 def _takes_rewards(learner: Any) -> bool:
@@ -78,6 +79,20 @@ def _require_by_cue(learner: Any, responses: int, feedback: str) -> None:
 
 
 @rule(
+    "update makes a new array, as in w = w + change, writes to a copy, or adds fractions to an "
+    "array of whole numbers. Write w += change, or w[...] = new.",
+    applies=writes_one_trial,
+)
+def learns_in_place(learner: Any) -> None:
+    """update changes the state, so that feedback makes a difference."""
+    for case in _single_showings(learner, 6):
+        other = case.after(case.start(), otherwise(case.trials, slice(6)))
+        if snapshot(case.learned()) != snapshot(other):
+            return
+    require(False, "with the opposite feedback, the state ends the same", example=case)
+
+
+@rule(
     "The update has the wrong sign or is lost, ignores a factor, or its default rate is far too "
     "small."
 )
@@ -116,6 +131,23 @@ def learns_from_right_and_wrong(learner: Any) -> None:
     """It learns when it hears only whether a response was right."""
     for responses in 2, 3:
         _require_by_cue(learner, responses, "reward")
+
+
+@rule(
+    "It learns from outcome.response and outcome.reward alone. The answer is in outcome.answer.",
+    applies=lambda learner: writes_one_trial(learner) and "label" in feedback_of(learner),
+)
+def learns_from_its_errors(learner: Any) -> None:
+    """After a wrong response, it matters which answer it is told."""
+    case, found = taught(learner, categories(1, responses=3), [0], 20, "label"), []
+    for answer in 1, 2:
+        log = as_log(case.trials)
+        log.columns.rewards[:], log.columns.answers[:] = 0, answer
+        found.append(case.output(case.replay(case.start(), log)[0])[0])
+    example = f"{learner!r}\n20 times: response 0, and then the answer 1, or 2"
+    require(
+        not np.array_equal(found[0], found[1]), f"either way it ends at {found[0]}", example=example
+    )
 
 
 @rule(
@@ -205,29 +237,15 @@ def learns_on(learner: Any) -> None:
     require(False, "what the first call taught makes no difference after a second", example=case)
 
 
-@rule(
-    "update makes a new array, as in w = w + change, writes to a copy, or adds fractions to an "
-    "array of whole numbers. Write w += change, or w[...] = new.",
-    applies=writes_one_trial,
-)
-def learns_in_place(learner: Any) -> None:
-    """update changes the state, so that feedback makes a difference."""
-    for case in _single_showings(learner, 6):
-        other = case.after(case.start(), otherwise(case.trials, slice(6)))
-        if snapshot(case.learned()) != snapshot(other):
-            return
-    require(False, "with the opposite feedback, the state ends the same", example=case)
-
-
 @rule("The rate weighs the old value and not the new, as in rate · old + (1 − rate) · new.")
 def learns_by_its_rate(learner: Any) -> None:
     """With a far lower learning rate, the first trials change it no more than before."""
     declared = parameters(type(learner))
-    names = [name for name, each in declared.items() if each.learning_rate or name in _RATE_NAMES]
+    names = [name for name in rates(type(learner)) if not _OTHER_RATES.search(name)]
     lower = {
         n: max(declared[n].low or 0, getattr(learner, n) / 50) for n in names if getattr(learner, n)
     }
-    if not lower:
+    if not lower or any(getattr(learner, name) is None for name in names):
         raise Skip("it has no learning rate with a value")
     changes = []
     for each in learner, attrs.evolve(learner, **lower):

@@ -1,5 +1,7 @@
 """The checks of a learner that is written as one trial."""
 
+import re
+from contextlib import suppress
 from typing import Any
 
 import attrs
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import feedback_of, offers
 from ctaskfw.contracts.errors import Skip
-from ctaskfw.contracts.parameters import parameters
+from ctaskfw.contracts.parameters import parameters, rates
 from ctaskfw.contracts.trials import Array
 from ctaskfw.simulation import onetrial
 from ctaskfw.simulation.compiled.calling import collecting_notices, interpreting
@@ -16,7 +18,7 @@ from ctaskfw.simulation.compiled.states import fresh
 from ctaskfw.simulation.log import NONE, Log
 from ctaskfw.simulation.onetrial import latents_of
 from ctaskfw.testing import problems, strategies
-from ctaskfw.testing.cases import Case, as_log, cases, writes_one_trial
+from ctaskfw.testing.cases import ROUNDING, Case, as_log, cases, writes_one_trial
 from ctaskfw.testing.rules import (
     Rule,
     numbers_in,
@@ -28,10 +30,7 @@ from ctaskfw.testing.rules import (
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, cases, applies=writes_one_trial)
-
-
-def _varied(learner: Any) -> st.SearchStrategy[Case]:
-    return st.integers(0, 11).map(lambda seed: problems.varied(learner, seed))
+_ERROR = re.compile(r"(.*_)?(r?pe|error)\d?", re.IGNORECASE)
 
 
 def _without_feedback(log: Log) -> Log:
@@ -39,21 +38,42 @@ def _without_feedback(log: Log) -> Log:
 
 
 @rule(
-    "It assumes that every episode has one step, or that every response is on offer.",
-    _varied,
-    count=12,
+    "Something that it learns is outside the state's copy: PyTorch's gradients, if zero_grad is "
+    "left out, or an attribute of self.",
+    problems.any_varied,
+    count=6,
 )
-def episodes(case: Case) -> None:
-    """Episodes of several steps, limited options and any rewards give probabilities."""
-    log = problems.eventful(case)
-    if not np.isin(log.rewards, (0, 1)).all():  # Amounts have a check of their own.
-        log.columns.rewards[:] = log.rewards > 0
-    case.replay(case.start(), log)
+def copies_go_on(case: Case) -> None:
+    """A copy of the state goes on as the state itself would. Every phase starts from one."""
+    log, rng = as_log(case.trials[:16]), case.rng()
+    whole = case.replay(case.start(), log)[1].probabilities
+    state = case.replay(case.start(), log[:8], rng)[0]
+    later = case.replay(state, log[8:], rng)[1].probabilities
+    require_close(whole[8:], later, "going on, and from a copy made after trial 8", ROUNDING)
+
+
+@rule(
+    "A number in a tuple cannot change: `mean += error` changes only a local name. Keep it in an "
+    "array, np.zeros(1), and write mean[0] += error.",
+    problems.any_varied,
+    count=4,
+)
+def numbers_stay(case: Case) -> None:
+    """It does not try to change a plain number in its state."""
+    state, log = case.start(), as_log(case.trials[:8])
+    for place, part in enumerate(state if isinstance(state, tuple) else ()):
+        if isinstance(part, float | int) and not isinstance(part, bool):
+            boxed = tuple.__new__(
+                type(state), [*state[:place], np.array(part), *state[place + 1 :]]
+            )
+            with suppress(TypeError):  # It needs a plain number there.
+                after = case.replay(boxed, log)[0][place]
+                require(after == part, f"it means to change entry {place} of the state, {part}")
 
 
 @rule(
     "update returns nothing on some path, or 0 / 0; or a latent is taken after it has been reset.",
-    _varied,
+    problems.any_varied,
     count=12,
     applies=lambda learner: writes_one_trial(learner) and latents_of(learner),
 )
@@ -67,9 +87,31 @@ def latents(case: Case) -> None:
 
 
 @rule(
+    "The error is worked out again after the values have moved. Return the one that moved them.",
+    problems.any_varied,
+    count=6,
+    applies=lambda learner: writes_one_trial(learner) and _errors(learner) and rates(type(learner)),
+)
+def prediction_errors(case: Case) -> None:
+    """The first trial's prediction error does not depend on a learning rate."""
+    learner, log = case.learner, as_log(case.trials[:1])
+    declared = parameters(type(learner))
+    lower = {n: (getattr(learner, n) or 0) / 2 for n in rates(type(learner))}
+    slower = attrs.evolve(learner, **{n: x for n, x in lower.items() if x > (declared[n].low or 0)})
+    start = case.start()
+    first, second = (attrs.evolve(case, learner=x).replay(start, log)[1] for x in (learner, slower))
+    for name in _errors(learner):
+        require_close(first.latents[name], second.latents[name], f"'{name}' at two rates", 1e-9)
+
+
+def _errors(learner: Any) -> list[str]:
+    return [name for name in latents_of(learner) if _ERROR.fullmatch(name)]
+
+
+@rule(
     "act works in place on the learned values, as in q -= q.max() or q *= gain, where q is a view "
     "of the state. Write q = q - q.max().",
-    _varied,
+    problems.any_varied,
     count=8,
 )
 def act_learns_nothing(case: Case) -> None:
@@ -125,7 +167,7 @@ def passive(case: Case) -> None:
 
 @rule(
     "outcome.response is −1 then, which as an index means the last response.",
-    _varied,
+    problems.any_varied,
     count=8,
     applies=lambda learner: writes_one_trial(learner) and "label" in feedback_of(learner),
 )
@@ -153,7 +195,7 @@ def _with_other_numbers(draw: st.DrawFn, learner: Any) -> Case:
 
 @rule(
     "It changes a global or the class, which compiled code takes for constants; or it relies on "
-    "whole numbers beyond 64 bits.",
+    "whole numbers beyond 64 bits, or on how argsort breaks a tie.",
     _with_other_numbers,
     count=12,
 )

@@ -1,16 +1,16 @@
 """Small fixed problems, for the checks that ask what a learner can do."""
 
-from ctaskfw.contracts.trials import Array  # noqa: I001
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import attrs
 import numpy as np
+from hypothesis import strategies as st
 
 from ctaskfw.contracts import coding
 from ctaskfw.contracts.abilities import feedback_of
-from ctaskfw.contracts.trials import Space, Trials
+from ctaskfw.contracts.trials import Array, Space, Trials
 from ctaskfw.simulation.log import Log
 from ctaskfw.testing.cases import Case, as_log
 
@@ -22,8 +22,8 @@ def categories(*levels: int, responses: int = 2) -> Space:
     return Space(coding.every_combination(factors), responses, columns)
 
 
-def quantities(*rows: Sequence[float]) -> Space:
-    return Space(np.array(rows, float), 2, tuple((n,) for n in range(len(rows[0]))))
+def quantities(*rows: Sequence[float], responses: int = 2) -> Space:
+    return Space(np.array(rows, float), responses, tuple((n,) for n in range(len(rows[0]))))
 
 
 def taught(
@@ -63,6 +63,10 @@ def varied(learner: Any, seed: int) -> Case:
     responses = (case.trials.responses + slips) % max(1, case.trials.space.n_responses)
     untrained = space.inputs.mean(axis=0, keepdims=True)
     return attrs.evolve(case.with_answers(responses), inputs=np.r_[space.inputs, untrained])
+
+
+def any_varied(learner: Any) -> st.SearchStrategy[Case]:
+    return st.integers(0, 11).map(lambda seed: varied(learner, seed))
 
 
 def otherwise(trials: Trials, t: int | slice) -> Trials:

@@ -71,7 +71,7 @@ class Search:
             raise
         except Exception as error:
             drew = self.rule.name in _ABOUT_CHANCE and generators.torch_position() != position
-            if drew and isinstance(error, Broken) and "changed" not in str(error):
+            if drew and isinstance(error, Broken) and " has changed" not in str(error):
                 error.cause = generators.TORCH
             self.failure = example, error
             raise

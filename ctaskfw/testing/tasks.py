@@ -1,5 +1,6 @@
 """The checks of a task's items and phases."""
 
+import re
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -43,7 +44,11 @@ class Case:
         plan = self.plan()
         experiment = plan.layout.experiment
         found: list[Any] = [experiment.names, experiment.inputs, experiment.probabilities]
-        found += [experiment.responses, [item.group for item in experiment.items]]
+        found += [
+            experiment.responses,
+            experiment.factors,
+            [item.group for item in experiment.items],
+        ]
         for n, lesson in enumerate(plan.lessons):
             phase = lesson.phase
             found += [lesson.items, lesson.answers, lesson.repetitions, lesson.feedback]
@@ -175,6 +180,34 @@ def consistent_labels(case: Case) -> None:
             # Single letters may well differ in their case alone.
             first = spellings.setdefault(text.casefold() if len(text) > 1 else text, name)
             require(first is name, f"there are both {first!r} and {name!r}")
+
+
+@rule(
+    "A whole number is a category, with an input of its own and no order. Write float(level) for "
+    "a quantity, or str(level) if categories are meant.",
+    count=8,
+    applies=_has_items,
+)
+def quantities_are_floats(case: Case) -> None:
+    """No factor has many levels that are whole numbers with gaps between them."""
+    for factor in case.experiment.factors:
+        levels = [level for level in factor.levels if not isinstance(level, str)]
+        if len(levels) > 3 and len(levels) == len(factor.levels):
+            gaps = np.diff(sorted(levels))
+            require(gaps.min() == 1, f"'{factor.name}' has the levels {levels}")
+
+
+@rule(
+    'A phase gives feedback unless it has feedback="none". If it is meant to, name it otherwise.',
+    count=4,
+)
+def tests_teach_nothing(case: Case) -> None:
+    """A phase that is called a test does not train items that no earlier phase has."""
+    experiment = case.experiment
+    for n, phase in enumerate(experiment.phases):
+        new = (experiment.training[n] > 0) & ~experiment.training[:n].any(axis=0)
+        if n and new.any() and re.fullmatch(r"(\w+\W)?(test|probe)s?(\W.*)?", phase.name, re.I):
+            require(False, f"phase '{phase.name}' trains '{experiment.names[new.argmax()]}'")
 
 
 @item_rule("A probe has the same levels as a trained item, so it leaks, and tests only memory.")

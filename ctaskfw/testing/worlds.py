@@ -11,7 +11,7 @@ from ctaskfw.contracts.errors import Skip
 from ctaskfw.contracts.trials import Array, Rng
 from ctaskfw.simulation.compiled.calling import collecting_notices
 from ctaskfw.simulation.compiled.states import fresh
-from ctaskfw.simulation.compiled.twins import as_numbers
+from ctaskfw.simulation.compiled.twins import as_numbers, as_options
 from ctaskfw.simulation.guessing import guessed
 from ctaskfw.simulation.log import Log
 from ctaskfw.simulation.plan import Planner
@@ -99,7 +99,8 @@ def best_earns_most(case: Case) -> None:
             for (levels, best, other), own in _advantages(world, place, responses, rng).items():
                 mean, error = np.mean(own), np.std(own) / np.sqrt(max(1, len(own) - 1))
                 is_sure = len(own) >= (10 if error else 4) and mean < -_SURE * error - 1e-9
-                seen = f"at the levels {list(levels)}, response {other} earns {-mean:.3g} more than"
+                where = f"at the levels {list(map(int, levels))}, " * bool(levels)
+                seen = f"{where}response {other} earns {-mean:.3g} more than"
                 require(not is_sure, f"{seen} the best, {best}")
                 gains += own
     if not gains:
@@ -123,7 +124,7 @@ def _places(world: Any, responses: int, episodes: int, rng: Rng) -> list[Any]:
 
 
 def _offered(shown: Any, responses: int) -> list[int]:
-    return list(map(int, as_numbers(shown.options))) or list(range(responses))
+    return list(map(int, as_options(shown.options))) or list(range(responses))
 
 
 def _advantages(world: Any, place: Any, responses: int, rng: Rng) -> dict[Any, list[float]]:
@@ -176,6 +177,20 @@ def shows_everything(case: Case) -> None:
     for column, (factor, level) in wanted.items():
         require(shown[column], f"the level '{level}' of '{factor.name}' is never shown")
     require(False, f"the response '{experiment.responses[offered.argmin()]}' is never on offer")
+
+
+@rule("A stimulus is drawn in start, and never again. Draw it for each episode.", _own, count=1)
+def episodes_vary(case: Case) -> None:
+    """What is shown at random varies within a run, and not only between runs."""
+    kinds = set()
+    for run in range(12):
+        logs = list(_logs(Case(case.task, run), 60))
+        for log in logs:
+            episodes = np.split(log.inputs, np.flatnonzero(np.diff(log.episodes)) + 1)
+            if len(episodes) < 10 or len({each.tobytes() for each in episodes}) > 1:
+                return
+        kinds.add(logs[0].inputs[logs[0].episodes == 0].tobytes())
+    require(len(kinds) == 1, "all episodes of a run show the same inputs, and other runs others")
 
 
 @rule("One response, or one input, is favoured from the start.", _own, count=1)

@@ -52,16 +52,12 @@ def train(
         np.empty(_BLOCK + 1),
         np.empty(k),
     )
-    activity, counting = (
-        backprop.Activity.of(1, hidden, k, _BLOCK),
-        np.arange(_BLOCK, dtype=np.uint32),
-    )
+    activity = backprop.Activity.of(1, hidden, k, _BLOCK)
+    counting = np.arange(_BLOCK, dtype=np.uint32)
     once = np.zeros(1, int), np.empty((0, 0, 0), np.uint32), np.empty((0, len(bias)), np.float32)
     order = np.arange(len(trials), dtype=np.uint32)
-    seed, scratch = (
-        generator.seeds(rng) if epochs > 1 else None,
-        np.zeros(aligned.padded(len(order)), np.uint32),
-    )
+    seed = generator.seeds(rng) if epochs > 1 else order  # One pass draws nothing.
+    scratch = np.zeros(aligned.padded(len(order)), np.uint32)
     for epoch in range(epochs):
         if epoch:
             generator.reshuffle(order, seed, scratch)
@@ -69,12 +65,8 @@ def train(
             block = order[start : start + _BLOCK]
             x, n = inputs[trials.rows[block]], len(block)
             np.matmul(x, lower, out=summed[:n])
-            values[:n, :n], targets[:n], steps[:n], blames[:] = (
-                x @ x.T,
-                trials.targets[block],
-                rates[block],
-                0,
-            )
+            values[:n, :n], blames[:] = x @ x.T, 0
+            targets[:n], steps[:n] = trials.targets[block], rates[block]
             backprop.train(networks, lessons, activity, counting[None, :n], *once)
             sgemm(1, blames[:n].T, x.T, 1, lower.T, trans_b=True, overwrite_c=True)
     require_bounded(lower)

@@ -95,7 +95,7 @@ class Mlp:
         def shape(run: tuple[Weights, Trials, Rng]) -> object:
             return len(run[1]), run[1].feedback, run[1].space.n_inputs, run[1].space.n_responses
 
-        learned = []
+        learned: list[Weights] = []
         for _, group in groupby(zip(states, trials, rngs, strict=True), shape):
             alike = list(group)
             epochs = self.epochs if alike[0][1].feedback == "label" else 1

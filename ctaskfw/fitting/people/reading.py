@@ -3,7 +3,7 @@
 import glob
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +64,7 @@ def open_sheet(data: Any, required: Sequence[str]) -> Sheet:
 def read_people(data: Any, columns: Columns, task: Any, plan: Plan | None) -> People:
     """`plan` is a run of the `task`, if there is one. Subjects come in order of appearance."""
     whole = open_sheet(data, columns.needed)
-    counters = [name for name in whole.header if _COUNTER.fullmatch(name)][:1]
+    counters = [name for name in whole.header if _COUNTER.fullmatch(name)]
     names = [*columns.needed, *counters, *(["file"] if "file" in whole else [])]
     wanted = whole.only(_meeting(whole, columns), {n.casefold(): n for n in names}.values())
     of_task = plan.layout.experiment.responses if plan else ()
@@ -77,9 +77,10 @@ def read_people(data: Any, columns: Columns, task: Any, plan: Plan | None) -> Pe
     cues = _cues(sheet, columns, plan, made)
     reader = Reader(made, cues, is_told, task, plan.layout.experiment if plan else None)
 
-    subjects, rows, groups, restarts = [], [], [], []
+    subjects, rows, groups = [], [], []
+    restarts: dict[str, list[int]] = {name: [] for name in counters}
     by = sheet.names(columns.by) if columns.by else [""] * len(sheet.lines)
-    counts = [sheet[name] for name in counters]
+    counts = {name: sheet[name] for name in counters}
     resets = list(zip(*(sheet.names(name) for name in columns.reset), strict=True))
     for name, own in _rows_by_subject(sheet, columns).items():
         blocks = [list(run) for _, run in groupby(own, resets.__getitem__)] if resets else [own]
@@ -89,7 +90,8 @@ def read_people(data: Any, columns: Columns, task: Any, plan: Plan | None) -> Pe
         subjects.append(subject)
         rows.append(used)
         groups.append(_group(sheet, by, columns, name, own))
-        restarts += [row for counter in counts for row in _restarts(counter, blocks)][:1]
+        for counter, cells in counts.items():
+            restarts[counter] += islice(_restarts(cells, blocks), 1)
 
     missed = int((made.choices == NONE).any(axis=1).sum())
     untold = int((np.isnan(made.rewards) & (made.choices != NONE).all(axis=1)).sum())
@@ -101,10 +103,10 @@ def read_people(data: Any, columns: Columns, task: Any, plan: Plan | None) -> Pe
         f"rows dropped{f', and {left_out:,} by --where' if left_out else ''}.",
         "; ".join([*cues.notes, _responses_note(made.labels, of_task), f"feedback was {kind}."]),
     ]
-    if restarts:
+    for counter, where in [pair for pair in restarts.items() if pair[1]][:1]:
         notes.append(
-            f"'{counters[0]}' starts again within {len(restarts):,} subjects "
-            f"({str(sheet.error(restarts[0], ''))[:-2]}). Learning carries on there, unless "
+            f"'{counter}' starts again within {len(where):,} subjects "
+            f"({str(sheet.error(where[0], ''))[:-2]}). Learning carries on there, unless "
             "--reset or --subject names the column that changes."
         )
     return People(sheet, subjects, rows, groups, made.labels, notes)

@@ -16,7 +16,7 @@ import numba
 import numpy as np
 
 from ctaskfw.provenance.digests import digest, names_in
-from ctaskfw.simulation.compiled import overloads, reach
+from ctaskfw.simulation.compiled import fidelity, overloads, reach
 from ctaskfw.simulation.compiled.packing import OPTIONAL, Constant, Group
 
 _named_tuple: Any = namedtuple
@@ -90,7 +90,7 @@ class Clones:
         if function in self._functions:
             self._frozen.append(list(self._functions).index(function))
             return self._functions[function]
-        code, names = function.__code__, {"__name__": __name__}
+        code, names = function.__code__, {"__name__": __name__, fidelity.MARK: True}
         cells = tuple(CellType() for _ in code.co_freevars)
         clone = FunctionType(code, names, function.__name__, function.__defaults__, cells)
         clone.__kwdefaults__ = function.__kwdefaults__

@@ -88,7 +88,10 @@ def _why(error: Exception) -> str:
     """numba's account is long. The first line that it blames in the user's code is the one."""
     text = re.sub(r"\x1b\[\d+m", "", str(error))
     cause = _CAUSE.search(text)
-    what = re.sub(r" of type \w+_[0-9a-f]{24}.*", "", cause[0]) if cause else "it cannot be typed"
+    calls = [name for name in re.findall(r">>> _*(\w+)\(", text) if name != "find"]
+    what = f"it has no `{calls[0]}` for such arguments" if calls else "it cannot be typed"
+    if cause:
+        what = re.sub(r" of type \w+_[0-9a-f]{24}.*", "", cause[0])
     for file, line in _PLACE.findall(text):
         path = Path(file).resolve()
         ours = path.is_relative_to(_FOLDER.parent.parent)

@@ -38,6 +38,17 @@ def _as_numbers(values: Any) -> Any:
     return lambda values: _as_array(values)
 
 
+@_twin(twins.as_options)  # type: ignore[untyped-decorator]
+def _as_options(values: Any) -> Any:
+    def of_mask(values: Any) -> Any:
+        found = np.flatnonzero(np.asarray(values))
+        return found if len(found) else np.full(1, -1)
+
+    parts = values if isinstance(values, types.BaseTuple) else [getattr(values, "dtype", None)]
+    is_mask = len(parts) and all(isinstance(part, types.Boolean) for part in parts)
+    return of_mask if is_mask else lambda values: twins.as_numbers(values)
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def _given(context: Any, optional: Any) -> Any:
     """An optional value that is not None. Declaring the argument's type makes numba unwrap it."""

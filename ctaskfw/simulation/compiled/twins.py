@@ -6,6 +6,11 @@ import numpy as np
 
 from ctaskfw.contracts.trials import Array
 
+_NOT_NUMBERS = (
+    "a method returned {!r:.60} where numbers belong. update changes the state in place, and "
+    "returns only its latents; act returns probabilities"
+)
+
 
 def as_numbers(values: Any) -> Any:
     """None, a number or a sequence, as numbers that can be indexed."""
@@ -14,7 +19,7 @@ def as_numbers(values: Any) -> Any:
     try:
         numbers = np.asarray(values, float)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"expected numbers, not {values!r:.80}") from error
+        raise ValueError(_NOT_NUMBERS.format(values)) from error
     if numbers.ndim > 1:
         raise ValueError(f"expected one row of numbers, not an array of shape {numbers.shape}")
     return numbers.reshape(-1).tolist()
@@ -38,3 +43,10 @@ def write_at(memory: Array, value: Any) -> int:
 def step_at(address: int, own: int, shared: int, t: int, flag: bool) -> None:
     """Call the machine code at an address."""
     raise NotImplementedError
+
+
+def as_options(values: Any) -> Any:
+    """The numbers of responses, from those numbers or from a truth value for each response."""
+    if np.asarray(values).dtype != bool:
+        return as_numbers(values)
+    return np.flatnonzero(values).tolist() or [-1]

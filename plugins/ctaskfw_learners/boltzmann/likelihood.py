@@ -67,7 +67,7 @@ def _softplus_sums(second: Array) -> Callable[[Array], Array]:
     from ctaskfw_learners.kernels.softplus import add_log_products
 
     def factors(fields: Array) -> Array:
-        return np.exp(-np.array([fields.clip(0), (-fields).clip(0)], order="C"))
+        return np.asarray(np.exp(-np.array([fields.clip(0), (-fields).clip(0)], order="C")))
 
     together = int(_DEEPEST / max(1, abs(second).max(initial=0)))
     if not together:

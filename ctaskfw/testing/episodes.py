@@ -1,0 +1,121 @@
+"""The checks of how a one-trial learner takes episodes of several steps."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from hypothesis import strategies as st
+
+from ctaskfw.contracts.abilities import feedback_of
+from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.trials import Array, Trials
+from ctaskfw.simulation.log import NONE, Log, with_blank
+from ctaskfw.testing import problems
+from ctaskfw.testing.cases import Case, writes_one_trial
+from ctaskfw.testing.rules import Rule, require, require_close, rule_maker
+
+RULES: list[Rule] = []
+rule = rule_maker(
+    RULES,
+    st.just,
+    count=1,
+    applies=lambda learner: writes_one_trial(learner) and "reward" in feedback_of(learner),
+)
+A, B, BLANK = range(3)
+_SPACE = problems.quantities((1, 0), (0, 1), (0, 0), responses=3)
+
+
+class Step(NamedTuple):
+    shown: int
+    response: int
+    reward: float
+    following: int = NONE
+    done: bool = True
+    withheld: int | None = None  # A response that is not on offer.
+
+
+def _at_a(learner: Any, steps: Sequence[Step]) -> Array:
+    """Its probabilities for the input A, after those steps."""
+    shown, responses, rewards, following, done, withheld = zip(*steps, strict=True)
+    log = Log.blank(_SPACE, with_blank(_SPACE.inputs), np.array(shown))
+    columns = log.columns
+    columns.responses[:], columns.rewards[:] = responses, rewards
+    columns.following[:], columns.done[:] = following, done
+    for t, response in enumerate(withheld):
+        columns.options[t] = np.arange(3) != response
+    case = Case(learner, Trials(_SPACE, columns.shown, columns.responses), _SPACE.inputs[:1])
+    with problems.showing(f"{learner!r}\n{len(steps)} steps, which end: {steps[-3:]}"):
+        return np.asarray(case.output(case.replay(case.start(), log)[0])[0])
+
+
+def _require_lookahead(learner: Any) -> None:
+    """Does what it expects of the next input count as a reward?"""
+    paid = [Step(B, response, 1) for response in (0, 1, 2)] * 3
+    on, off = (_at_a(learner, [*paid, Step(A, 0, 0, row, False)]) for row in (B, BLANK))
+    if np.array_equal(on, off):
+        raise Skip("it does not look ahead to the next input")
+
+
+@rule(
+    "It assumes that every episode has one step, or that every response is on offer.",
+    problems.any_varied,
+    count=12,
+    applies=writes_one_trial,
+)
+def episodes(case: Case) -> None:
+    """Episodes of several steps, limited options and any rewards give probabilities."""
+    log = problems.eventful(case)
+    if not np.isin(log.rewards, (0, 1)).all():  # Amounts have a check of their own.
+        log.columns.rewards[:] = log.rewards > 0
+    case.replay(case.start(), log)
+
+
+@rule("It adds the value of outcome.next_row although outcome.done is true.")
+def stops_at_the_end(learner: Any) -> None:
+    """Nothing is expected after the end of an episode."""
+    _require_lookahead(learner)
+    paid = [Step(BLANK, response, 1) for response in (0, 1, 2)] * 3
+    first, second = (_at_a(learner, [*paid, Step(A, 0, 0, row)]) for row in (NONE, BLANK))
+    require_close(first, second, "with one next row and with another", 1e-9)
+
+
+@rule("It takes the best of all next responses. Use those in outcome.next_options.")
+def looks_at_options(learner: Any) -> None:
+    """Looking ahead, it does not count on a response that will not be on offer."""
+    _require_lookahead(learner)
+
+    def after(paying: Sequence[int]) -> Array:
+        taught = [step for k in paying for step in (Step(B, k, 1), Step(B, 2 - k, 0))]
+        return _at_a(learner, [*taught, Step(A, 1, 0, B, False), Step(B, 1, 0, withheld=2)])
+
+    offered, withheld, mixed = after([0] * 6), after([2] * 6), after([0, 2] * 3)
+    # One value for each input, as a critic has, cannot tell the three apart, and is no fault.
+    is_blind = np.allclose(offered, withheld, atol=1e-12, rtol=0)
+    require(
+        not is_blind or np.allclose(offered, mixed, atol=1e-12, rtol=0),
+        "it expects as much when the response that pays is not on offer",
+    )
+
+
+@rule("An eligibility trace is not cleared when trial.first, or outcome.done, is true.")
+def credit_stays_inside(learner: Any) -> None:
+    """A reward is not credited to a response in an earlier episode."""
+    _require_lookahead(learner)
+    gains = []
+    for response in 0, 1:
+        paid, unpaid = (_at_a(learner, [Step(A, response, 0), Step(B, 2, x)]) for x in (1, 0))
+        gains.append(paid[response] * unpaid[1 - response] - unpaid[response] * paid[1 - response])
+    paid, unpaid = (_at_a(learner, [Step(B, 2, reward)]) for reward in (1, 0))
+    keeps_inputs_apart = np.array_equal(paid, unpaid)
+    seen = "a reward makes the response of the episode before more likely"
+    require(not keeps_inputs_apart or min(gains) < 1e-9, seen)
+
+
+@rule("A memory is not cleared when trial.first is true.", invariant=True)
+def episodes_apart(learner: Any) -> None:
+    """Without feedback, an episode's probabilities owe nothing to the episode before."""
+    case = problems.varied(learner, 0)
+    state, table = case.learned(), with_blank(case.trials.space.inputs)
+    logs = (Log.blank(case.trials.space, table, np.array([row, 0])) for row in (0, 3))
+    first, second = (case.replay(state, log)[1].probabilities[1:] for log in logs)
+    require_close(first, second, "after one episode and after another", 1e-9)

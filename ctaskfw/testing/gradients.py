@@ -1,0 +1,109 @@
+"""The checks of networks that follow a gradient. They need no declared loss."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+import numpy as np
+from hypothesis import strategies as st
+
+from ctaskfw.contracts.abilities import feedback_of
+from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.parameters import parameters
+from ctaskfw.contracts.trials import Array, Trials
+from ctaskfw.simulation.compiled.states import fresh
+from ctaskfw.testing import problems
+from ctaskfw.testing.cases import Case
+from ctaskfw.testing.invariants import in_float64, weights_of
+from ctaskfw.testing.rules import Rule, require, require_close, rule_maker
+
+RULES: list[Rule] = []
+rule = rule_maker(RULES, st.just, count=1)
+_SAMPLE, _STEP, _ALIKE = 24, 1e-5, 1e-3
+
+
+def _matrices(learner: Any) -> int:
+    try:
+        state = learner.init(problems.categories(2, 2), np.random.default_rng(0))
+    except Exception:  # Other rules report it.
+        return 0
+    # A tensor's numbers come as a new array each time, and its framework has the derivatives.
+    pairs = zip(weights_of(state), weights_of(state), strict=True)
+    return sum(first is second and first.ndim == 2 for first, second in pairs)
+
+
+@rule(
+    "A hidden layer's derivative belongs to another activation function, or is left out. If that "
+    "is meant, set this check aside.",
+    applies=lambda learner: "label" in feedback_of(learner) and _matrices(learner) > 1,
+)
+def backpropagation(learner: Any) -> None:
+    """If one layer follows the gradient of cross-entropy, no other follows it unit by unit at
+    rates of their own."""
+    once = {"epochs": 1} if "epochs" in parameters(type(learner)) else {}
+    space = problems.quantities((0.9, 0.3, 0.6), (0.2, 0.8, 0.5), responses=3)
+    case = problems.taught(attrs.evolve(learner, **once), space, (0, 1), 1, "label")
+    try:
+        found = list(_rates(case))
+    except (ValueError, ArithmeticError):  # Counts, say, that must not fall below 0.
+        raise Skip("its arrays cannot be nudged, so they are no weights") from None
+    # A step is linear in the target, and so is the gradient: each weight then has one rate.
+    linear = {
+        number: rates[0]
+        for number, rates in enumerate(found, 1)
+        if rates.size > 6 and np.allclose(rates[0], rates[1], rtol=_ALIKE, atol=0) and rates.any()
+    }
+    uneven = [
+        number for number, rates in linear.items() if np.ptp(rates) > 20 * _ALIKE * abs(rates).max()
+    ]
+    if len(uneven) == len(linear):
+        raise Skip("no layer takes one step down the gradient of cross-entropy")
+    for number in uneven:
+        low, high = linear[number].min(), linear[number].max()
+        seen = f"array {number} of the state moves by {low:.3g} to {high:.3g} times its gradient"
+        require(False, seen, example=case)
+
+
+def _rates(case: Case) -> Iterator[Array]:
+    """For each array, its change over its gradient: 2 × some weights. Both are differences between
+    two answers, which leaves out weight decay and all else that the answer does not touch."""
+    space, start = case.trials.space, case.start()
+    trials = [Trials(space, np.array([0]), np.array([answer])) for answer in range(3)]
+    ends = [weights_of(case.after(fresh(start), each)) for each in trials]
+    precise = in_float64(start)
+    for weights, *after in zip(weights_of(precise), *ends, strict=False):
+        if weights.ndim != 2 or any(each.shape != weights.shape for each in after):
+            yield np.empty((2, 0))
+            continue
+        places = case.rng(4).permutation(weights.size)[:_SAMPLE]
+        changes = np.array([each.ravel()[places] for each in after], float)
+        slopes = np.array([_slopes(case, precise, weights, place) for place in places]).T
+        changes, slopes = changes[1:] - changes[0], slopes[1:] - slopes[0]
+        clear = (abs(slopes) > 1e-3).all(axis=0)
+        yield changes[:, clear] / slopes[:, clear]
+
+
+def _slopes(case: Case, state: Any, weights: Array, place: int) -> Array:
+    """Of the logarithm of each response's probability."""
+    centre, found = weights.flat[place], []
+    for step in _STEP, -_STEP:
+        weights.flat[place] = centre + step
+        found.append(np.log(case.output(state)[0].clip(1e-300)))
+    weights.flat[place] = centre
+    return np.asarray((found[0] - found[1]) / (2 * _STEP))
+
+
+@rule(
+    "zero_grad is left out, so each step adds all the gradients before it.",
+    applies=lambda learner: not _matrices(learner) and "torch" in sys.modules,
+)
+def gradients_cleared(learner: Any) -> None:
+    """A step of a PyTorch optimiser uses no gradient that an earlier step has used."""
+    case = problems.taught(
+        learner, problems.categories(2), (0, 1), 3, problems.main_feedback(learner)
+    )
+    usual, hooks = case.result(), sys.modules["torch.optim.optimizer"]
+    with hooks.register_optimizer_step_post_hook(lambda optimiser, *_: optimiser.zero_grad()):
+        cleared = case.result()
+    require_close(usual, cleared, "as it is, and with gradients cleared after each step", 1e-5)

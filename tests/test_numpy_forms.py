@@ -1,0 +1,93 @@
+"""Everyday NumPy in a stranger's code compiles, and means what it means in Python."""
+
+import attrs
+import numpy as np
+import pytest
+
+import ctaskfw
+from ctaskfw.simulation.compiled.calling import collecting_notices, interpreting
+
+
+def overlapping(w, rng):
+    w -= w[0]
+    w += w.T
+    w[0, 1:] += w[0, :-1]
+    w[:, 0] *= w[::-1, 0]
+
+
+def scalars(w, rng):
+    w[0, 0] = float(w[0, 1] > 0.5) + np.clip(w[1, 1], 0.2, 0.3) + 2 ** len(w)
+    w[w < 0.4] = 0
+
+
+def along_axes(w, rng):
+    w -= w.mean(axis=0) * np.max(w[:2], axis=-1).sum() + np.linalg.norm(w, axis=1)
+    w /= np.abs(w).sum(axis=1, keepdims=True) + w.std(axis=0, keepdims=True)
+    w[0] -= w[0].min(axis=-1, keepdims=True) + w.sum(axis=0) + w[1].prod(axis=0)
+
+
+def choices(w, rng):
+    w[rng.choice(3), rng.choice(3, p=[0.2, 0.7, 0.1])] += rng.choice(w[0])
+    w[0, 0] += rng.choice((1.0, 5.0), p=np.array([0.5, 0.5]))
+
+
+def sum_of_truths(w, rng):
+    w[0, 0] = (w[0, 1] > -9) + (w[1, 1] > -9)
+
+
+def negative_power(w, rng):
+    w[0, 0] = 2 ** -len(w)
+
+
+def learner(change):
+    @attrs.frozen
+    class Changes:
+        feedback = ("reward",)
+
+        def init(self, space, rng):
+            return rng.random((3, 3))
+
+        def act(self, w, x):
+            return ctaskfw.softmax(w[0, :2])
+
+        def update(self, w, x, outcome):
+            change(w, outcome.rng)
+
+    return Changes()
+
+
+@pytest.mark.parametrize("change", [overlapping, scalars, along_axes, choices, sum_of_truths])
+def test_it_gives_what_python_gives(change):
+    with collecting_notices() as notices:
+        compiled = ctaskfw.train("bandit:repetitions=6", learner(change))
+    with interpreting():
+        plain = ctaskfw.train("bandit:repetitions=6", learner(change))
+    np.testing.assert_allclose(compiled.state, plain.state, atol=1e-10)
+    assert ["two truth values" in each for each in notices] == [True] * (change is sum_of_truths)
+
+
+def test_a_negative_power_is_not_rounded_to_zero():
+    with pytest.raises(RuntimeError, match=r"2\.0 \*\* -n"):
+        ctaskfw.train("bandit:repetitions=6", learner(negative_power))
+
+
+@attrs.frozen(kw_only=True)
+class Offers(ctaskfw.World):
+    responses = "a", "b", "c"
+
+    def show(self, state, rng):
+        return ctaskfw.present(options=np.arange(3) > 0)
+
+
+class OffersTuple(Offers):
+    def show(self, state, rng):
+        return ctaskfw.present(options=(False, True, True))
+
+
+@pytest.mark.parametrize("world", [Offers, OffersTuple])
+@pytest.mark.parametrize("as_python", [False, True])
+def test_options_may_be_a_mask(world, as_python):
+    with collecting_notices() as notices, interpreting(as_python):
+        log = ctaskfw.train(world(), "q-learning").log
+    assert not notices
+    assert (log.options == [False, True, True]).all()
