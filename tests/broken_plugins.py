@@ -322,6 +322,44 @@ class GrowsForEver(Sound):
         return np.exp(inputs @ weights) / np.exp(inputs @ weights).sum(axis=1, keepdims=True)
 
 
+class SkipsTheLastInput(Sound):
+    breaks = "learns-from-every-input"
+
+    def predict(self, weights, inputs):
+        return softmax(inputs[:, :-1] @ weights[:-1])
+
+
+class FillsUp(Sound):
+    breaks = "learns-a-reversal"
+
+    def learn(self, weights, trials, rng):
+        return weights if weights.any() else Sound.learn(self, weights, trials, rng)
+
+
+class SumsOverTheLastCount(Sound):
+    breaks = "learns-again"
+
+    def learn(self, means, trials, rng):
+        return means + trials.inputs.T @ trials.targets / trials.targets.sum(axis=0)
+
+    def predict(self, means, inputs):
+        return softmax(-9 * ((inputs[..., None] - means) ** 2).sum(axis=1))
+
+
+class PrefersTheRare(Sound):
+    breaks = "learns-the-commoner"
+
+    def predict(self, weights, inputs):
+        return softmax(inputs @ weights - 3 * weights.mean(axis=0))
+
+
+class NeverLearnsTheFirst(Sound):
+    breaks = "favours-no-response"
+
+    def predict(self, weights, inputs):
+        return softmax(inputs @ weights * (np.arange(weights.shape[1]) > 0))
+
+
 @attrs.frozen
 class TwoLayers:
     """Correct backpropagation, with weight decay."""

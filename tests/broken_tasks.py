@@ -74,6 +74,26 @@ TASKS = [
     Grid,
     UnusedSize,
     task(
+        "answers-vary",
+        lambda: Experiment(items(*((f"i{n}", n, "X") for n in range(4))), responses=["X", "Y"]),
+    ),
+    task(
+        "probes-untrained",
+        lambda: Experiment(
+            [*TWO, Item("new", {"cue": 2}, "Y", count=0)], [Phase(), Phase("end", ["new"], "none")]
+        ),
+    ),
+    world(
+        "best-earns-more",
+        respond=lambda self, state, shown, k, rng: earn(shown.best > 0 and k == shown.best),
+    ),
+    world(
+        "episodes-restart",
+        start=lambda self, rng: np.zeros(1, int),
+        show=lambda self, state, rng: present((state[0],)),
+        respond=lambda self, state, *_: (state.fill(1), earn(0.0))[1],
+    ),
+    task(
         "quantities-are-floats",
         lambda: Experiment(items(*((f"l{n}", 10 * n, "XY"[n > 2]) for n in range(1, 5)))),
     ),
@@ -145,6 +165,13 @@ EVALUATORS = [
     evaluator("numbers", lambda record: {"all": record.errors.mean()}),
     evaluator("same-seed", lambda record: {"noise": np.random.default_rng().random()}),
     evaluator("keeps-record", spoil),
+    evaluator("known-answers", lambda record: {"accuracy": np.nanmean(record.errors)}),
+    evaluator(
+        "known-answers",
+        lambda record: {
+            "win_stay": np.mean(np.diff(record.responses)[record.log.rewards[1:] > 0] == 0)
+        },
+    ),
     evaluator(
         "unscored-items",
         lambda record: {"last": record.probabilities[-1, record.experiment.answers[-1]]},

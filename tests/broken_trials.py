@@ -116,6 +116,14 @@ class IgnoresTheAnswer(Delta):
         return move(values[outcome.row], outcome._replace(answer=-1), outcome.reward, self.rate)
 
 
+class SharesAnArray(Delta):
+    breaks, hint = "probabilities", "a view of the other"
+
+    def init(self, space, rng):
+        values = Delta.init(self, space, rng)
+        return values, values[0]
+
+
 class ChangesANumber(Delta):
     breaks = "numbers-stay"
 
@@ -178,6 +186,13 @@ class PastTheEnd(Traces):
 
     def ahead(self, values, outcome):
         return values[outcome.next_row][outcome.next_options].max()
+
+
+class LooksAtItself(Traces):
+    breaks = "looks-at-the-next"
+
+    def ahead(self, values, outcome):
+        return 0.0 if outcome.done else values[outcome.row].max()
 
 
 class AllOptions(Traces):

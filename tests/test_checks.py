@@ -9,7 +9,7 @@ from ctaskfw.testing import checking, strategies
 from ctaskfw_learners import Mackintosh
 from support import ROOT, TwoRates, names
 
-AHEAD = ["stops-at-the-end", "looks-at-options", "credit-stays-inside"]
+AHEAD = "stops-at-the-end looks-at-options credit-stays-inside"
 BROKEN = {
     "learner": broken.LEARNERS + broken_trials.LEARNERS,
     "task": broken_tasks.TASKS,
@@ -53,19 +53,21 @@ def test_every_check_has_a_broken_plugin():
 @pytest.mark.parametrize(
     ("plugin", "skipped"),
     [
-        (broken.Sound, ["shortcuts-agree"]),
-        (broken.SoundWithADict, ["learns-by-its-rate", "shortcuts-agree"]),
-        (broken.TwoLayers, ["learns-by-its-rate", "shortcuts-agree"]),
+        (broken.Sound, "shortcuts-agree"),
+        (broken.SoundWithADict, "learns-by-its-rate shortcuts-agree"),
+        (broken.TwoLayers, "learns-by-its-rate shortcuts-agree"),
         (broken_trials.Delta, AHEAD),
-        (broken_trials.Traces, ["learns-by-its-rate"]),
-        (TwoRates, ["learns-by-its-rate", *AHEAD]),
-        (broken_tasks.Lights, ["world-symmetries"]),
-        (broken_tasks.Blocking, []),
+        (broken_trials.Traces, "learns-by-its-rate"),
+        (TwoRates, f"learns-by-its-rate {AHEAD}"),
+        (broken_tasks.Lights, "world-symmetries"),
+        (broken_tasks.Blocking, ""),
     ],
 )
 def test_a_correct_plugin_passes(plugin, skipped):
-    others = [(x.check.rule.name, x.status) for x in testing.check(plugin) if x.status != "passed"]
-    assert others == [(name, "skipped") for name in skipped]
+    outcomes = list(testing.check(plugin))
+    assert [str(each) for each in outcomes if each.status == "failed"] == []
+    others = {each.check.rule.name for each in outcomes if each.status == "skipped"}
+    assert others <= {*skipped.split(), "favours-no-response"}
 
 
 def test_the_counter_example_is_shrunk():

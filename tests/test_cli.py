@@ -141,3 +141,7 @@ def test_quick_commands_load_no_heavy_library(command):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in loaded
     assert not loaded & {"numba", "matplotlib", "pandas", "scipy", "hypothesis"}
+
+
+def test_settings_say_whether_a_task_or_its_effect_is_meant(cli):
+    assert cli("show six-types:type=2").exit_code == 0

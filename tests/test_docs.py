@@ -28,7 +28,7 @@ def blocks(page):
 def command(line, here, code=0):
     if line.startswith("pip install -e "):
         # Install it for its entry point; the source comes first on the path, as it does with -e.
-        return pip_install(line.split()[-1], "site")
+        return pip_install(line.split()[-1], "site") or ""
     env = os.environ | {"PYTHONPATH": os.pathsep.join([str(here / "mine"), str(here / "site")])}
     done = subprocess.run(
         [sys.executable, "-m", *shlex.split(line)], capture_output=True, text=True, env=env
@@ -68,7 +68,8 @@ def test_the_example_package_installs_and_runs(shell):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+    prose = BLOCK.sub("", page.read_text())
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:

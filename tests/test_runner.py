@@ -10,6 +10,7 @@ import pytest
 
 import ctaskfw
 from ctaskfw import UsageError
+from ctaskfw.engine.executors import executor
 from support import PLUGIN, TwoRates, quick, write_plugin
 
 TASK = "double-context:holdout=any-2:repetitions=20"
@@ -230,3 +231,9 @@ def test_a_cached_helper_in_a_plugin_file_reaches_the_workers(here):
 def test_a_classifier_with_jobs_of_its_own_lets_the_command_exit(shell):
     forest = "sklearn:estimator=sklearn.ensemble.BaggingClassifier:n_jobs=2"
     assert "Cells: 1 done." in shell(f"run -t six-types -l {forest} --runs 1 --jobs 1").stdout
+
+
+def test_a_containers_quota_limits_the_workers(monkeypatch):
+    monkeypatch.setattr("loky.cpu_count", lambda: 1)
+    monkeypatch.setattr("ctaskfw.engine.executors._local", lambda jobs: jobs)
+    assert executor(None, None) == 1

@@ -142,6 +142,15 @@ def test_format_1_opens_whole(here):
     assert results.problems[0].status == "skipped"
 
 
+def test_format_2_opens_whole(here):
+    with closing(sqlite3.connect("results.sqlite")) as connection:
+        connection.executescript((ROOT / "tests/formats/2.sql").read_text())
+    for back, name in enumerate(["scorecard", "fits", "scores"]):
+        found = ctaskfw.load(".", back=back).frame.to_csv(index=False, lineterminator="\n")
+        assert found == (ROOT / f"tests/formats/2-{name}.csv").read_text()
+    assert len(ctaskfw.load(".", back=1).trials) == 24
+
+
 def test_a_later_format_is_refused():
     stored()
     with closing(sqlite3.connect("out/results.sqlite")) as connection:

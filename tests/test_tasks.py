@@ -324,3 +324,10 @@ def test_training_to_a_criterion_and_then_a_test(learner):
     assert tens[-1] >= 9 > tens[:-1].max(initial=0)
     assert (len(tested.log), tested.log.taught.any()) == (6, False)
     np.testing.assert_array_equal(trained.probabilities, tested.probabilities)
+
+
+def test_a_task_with_one_response_is_refused_until_the_other_is_named(here):
+    (here / "one.csv").write_text("cue,response\na,yes\nb,yes\n")
+    with pytest.raises(UsageError, match=r"responses=yes\+other"):
+        ctaskfw.train("one.csv", "chance")
+    assert (ctaskfw.train("one.csv:responses=yes+no", "chance").probabilities == 0.5).all()

@@ -96,7 +96,9 @@ def _kinds(wanted: Any, registry: Registry) -> list[Kind]:
     if wanted.is_file:
         return ["task"]
     if kinds := registry.kinds(wanted.name):
-        return kinds
+        # A task and its effect may share a name, and the settings then say which is meant.
+        known = {kind: parameters(registry.find(kind, wanted.name).cls) for kind in kinds}
+        return [kind for kind in kinds if wanted.sweeps.keys() <= known[kind].keys()] or kinds
     raise registry.missing(None, wanted.name)
 
 

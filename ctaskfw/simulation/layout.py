@@ -40,12 +40,15 @@ class Layout:
         space, table, rows = numbered(
             experiment, experiment.inputs, trained, len(experiment.responses)
         )
-        for leaked in np.flatnonzero(~trained & np.isin(rows, rows[trained]))[:1]:
+        for leaked in np.flatnonzero(~trained & np.isin(rows, rows[trained])):
             twin = np.flatnonzero(trained & (rows == rows[leaked]))[0]
-            if not experiment.counts[:, leaked].any() or leaked in held:
+            is_tested = experiment.counts[:, leaked].any() and leaked not in held
+            if not is_tested or experiment.items[leaked].outcomes:
                 raise UsageError(
                     f"Item '{experiment.names[leaked]}' is held out, but its input would be "
                     f"trained as item '{experiment.names[twin]}'."
+                    + " To test what was trained, name that item in the test."
+                    * bool(is_tested)
                 )
         return cls(experiment, held, read_only(counts), space, table, rows)
 

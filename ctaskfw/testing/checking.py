@@ -21,19 +21,17 @@ from ctaskfw.testing import (
     learning,
     onetrial,
     optional,
+    persistence,
     tasks,
     worlds,
 )
 from ctaskfw.testing.rules import Broken, CheckFailed, Rule
 from ctaskfw.testing.searching import Search
 
+_OF_LEARNERS = learners, onetrial, learning, persistence, episodes, gradients, optional, invariants
 RULES = {
     "task": tasks.RULES[:1] + worlds.RULES[:4] + tasks.RULES[1:] + worlds.RULES[4:],
-    "learner": [
-        rule
-        for group in (learners, onetrial, learning, episodes, gradients, optional, invariants)
-        for rule in group.RULES
-    ],
+    "learner": [rule for group in _OF_LEARNERS for rule in group.RULES],
     "evaluator": evaluators.RULES,
     "effect": effects.RULES,
 }

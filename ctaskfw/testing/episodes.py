@@ -70,6 +70,23 @@ def episodes(case: Case) -> None:
     case.replay(case.start(), log)
 
 
+@rule("It looks ahead to outcome.row, or to x, in place of outcome.next_row or next_input.")
+def looks_at_the_next(learner: Any) -> None:
+    """If it expects more when an episode goes on, that depends on what comes next."""
+
+    def after(at_b: float, goes_on: bool) -> Array:
+        paid = [Step(A, 0, 1), Step(B, 0, at_b)] * 3
+        ends = [Step(A, 1, 0), Step(B, 1, 0, B, False)]
+        steps = [Step(A, 1, 0, B, False), Step(B, 1, 0)] if goes_on else ends
+        return _at_a(learner, [*paid, *steps, Step(B, 1, 0)])
+
+    is_hopeful = after(1, True)[1] > after(1, False)[1] + 1e-9
+    require(
+        not is_hopeful or not np.array_equal(after(1, True), after(0, True)),
+        "it expects as much after a next input that never pays",
+    )
+
+
 @rule("It adds the value of outcome.next_row although outcome.done is true.")
 def stops_at_the_end(learner: Any) -> None:
     """Nothing is expected after the end of an episode."""

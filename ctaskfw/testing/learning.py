@@ -60,7 +60,7 @@ def _error(case: Case, answers: Array) -> float:
     return float(errors[len(errors) // 2 :].mean())
 
 
-def _is_blind(learner: Any) -> bool:
+def is_blind(learner: Any) -> bool:
     """A model of bandits takes only rewards, and does the same whatever it is shown."""
     if "label" in feedback_of(learner) or not _takes_rewards(learner):
         return False
@@ -72,9 +72,9 @@ def _is_blind(learner: Any) -> bool:
 
 def _require_by_cue(learner: Any, responses: int, feedback: str) -> None:
     """Each way round, so that no fixed answer can pass."""
-    is_blind = _is_blind(learner)
+    shown = 1 if is_blind(learner) else responses
     for first in range(responses):
-        answers = np.roll(np.arange(responses), -first)[: 1 if is_blind else None].tolist()
+        answers = np.roll(np.arange(responses), -first)[:shown].tolist()
         _require_mastery(learner, categories(len(answers), responses=responses), answers, feedback)
 
 
@@ -93,8 +93,8 @@ def learns_in_place(learner: Any) -> None:
 
 
 @rule(
-    "The update has the wrong sign or is lost, ignores a factor, or its default rate is far too "
-    "small."
+    "The update has the wrong sign or is lost, skips a factor or a response, or pairs inputs with "
+    "other trials' answers; or the default rate is far too small."
 )
 def learns(learner: Any) -> None:
     """With its own parameters it learns four items whose answer follows one factor or, if it takes
@@ -115,7 +115,7 @@ def learns_three_responses(learner: Any) -> None:
 @rule("It takes inputs for 0 or 1, as in x == 1, x > 0 or astype(int).")
 def learns_quantities(learner: Any) -> None:
     """It learns which of two quantities is the larger."""
-    if _is_blind(learner):
+    if is_blind(learner):
         raise Skip("it does not look at its input")
     for low, high in (0.2, 0.8), (0.1, 0.45), (0.55, 0.95):
         space = quantities((high, low), (low, high))
@@ -131,23 +131,6 @@ def learns_from_right_and_wrong(learner: Any) -> None:
     """It learns when it hears only whether a response was right."""
     for responses in 2, 3:
         _require_by_cue(learner, responses, "reward")
-
-
-@rule(
-    "It learns from outcome.response and outcome.reward alone. The answer is in outcome.answer.",
-    applies=lambda learner: writes_one_trial(learner) and "label" in feedback_of(learner),
-)
-def learns_from_its_errors(learner: Any) -> None:
-    """After a wrong response, it matters which answer it is told."""
-    case, found = taught(learner, categories(1, responses=3), [0], 20, "label"), []
-    for answer in 1, 2:
-        log = as_log(case.trials)
-        log.columns.rewards[:], log.columns.answers[:] = 0, answer
-        found.append(case.output(case.replay(case.start(), log)[0])[0])
-    example = f"{learner!r}\n20 times: response 0, and then the answer 1, or 2"
-    require(
-        not np.array_equal(found[0], found[1]), f"either way it ends at {found[0]}", example=example
-    )
 
 
 @rule(
@@ -232,7 +215,7 @@ def learns_on(learner: Any) -> None:
         )
         if _differ(case, *ends):
             return
-    if "label" not in feedback_of(learner) and _is_blind(learner):
+    if "label" not in feedback_of(learner) and is_blind(learner):
         raise Skip("it goes by its last trial alone")
     require(False, "what the first call taught makes no difference after a second", example=case)
 

@@ -166,6 +166,28 @@ def passive(case: Case) -> None:
 
 
 @rule(
+    "It learns from outcome.response and outcome.reward alone. The answer is in outcome.answer.",
+    st.just,
+    count=1,
+    applies=lambda learner: writes_one_trial(learner) and "label" in feedback_of(learner),
+)
+def learns_from_its_errors(learner: Any) -> None:
+    """After a wrong response, it matters which answer it is told."""
+    case, found = (
+        problems.taught(learner, problems.categories(1, responses=3), [0], 20, "label"),
+        [],
+    )
+    for answer in 1, 2:
+        log = as_log(case.trials)
+        log.columns.rewards[:], log.columns.answers[:] = 0, answer
+        found.append(case.output(case.replay(case.start(), log)[0])[0])
+    example = f"{learner!r}\n20 times: response 0, and then the answer 1, or 2"
+    require(
+        not np.array_equal(found[0], found[1]), f"either way it ends at {found[0]}", example=example
+    )
+
+
+@rule(
     "outcome.response is −1 then, which as an index means the last response.",
     problems.any_varied,
     count=8,

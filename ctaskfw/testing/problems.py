@@ -22,7 +22,7 @@ def categories(*levels: int, responses: int = 2) -> Space:
     return Space(coding.every_combination(factors), responses, columns)
 
 
-def quantities(*rows: Sequence[float], responses: int = 2) -> Space:
+def quantities(*rows: Sequence[float] | Array, responses: int = 2) -> Space:
     return Space(np.array(rows, float), responses, tuple((n,) for n in range(len(rows[0]))))
 
 

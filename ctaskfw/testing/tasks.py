@@ -210,6 +210,22 @@ def tests_teach_nothing(case: Case) -> None:
             require(False, f"phase '{phase.name}' trains '{experiment.names[new.argmax()]}'")
 
 
+@rule(
+    "A rule is never false there, as with `a + b % 2` for `(a + b) % 2`.",
+    count=8,
+    applies=_has_items,
+)
+def answers_vary(case: Case) -> None:
+    """A phase that trains every level of its factors does not give all its items one answer."""
+    experiment = case.experiment
+    levels = [column for factor in experiment.factors if factor.levels for column in factor.columns]
+    for phase, trained in zip(experiment.phases, experiment.training > 0, strict=True):
+        is_whole = levels and experiment.inputs[trained][:, levels].any(axis=0).all()
+        answers = set(experiment.answers[trained].tolist())
+        if is_whole and trained.sum() > 3 and len(answers) == 1 and (only := answers.pop()) >= 0:
+            require(False, f"in phase '{phase.name}' it is always '{experiment.responses[only]}'")
+
+
 @item_rule("A probe has the same levels as a trained item, so it leaks, and tests only memory.")
 def probes_untrained(case: Case) -> None:
     """No probe is trained under another name."""
@@ -248,7 +264,8 @@ def seed_matters(case: Case) -> None:
 
 
 @rule(
-    "Two items have the same input. Make them one, with a count of 2.",
+    "Two items have the same input: a level was copied by mistake, or they share a list. If they "
+    "are meant to be alike, make them one, with a count of 2.",
     _with_holdouts,
     applies=_has_items,
 )

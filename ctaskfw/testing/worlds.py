@@ -8,20 +8,18 @@ from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import declared
 from ctaskfw.contracts.errors import Skip
-from ctaskfw.contracts.trials import Array, Rng
+from ctaskfw.contracts.trials import Array
 from ctaskfw.simulation.compiled.calling import collecting_notices
-from ctaskfw.simulation.compiled.states import fresh
-from ctaskfw.simulation.compiled.twins import as_numbers, as_options
 from ctaskfw.simulation.guessing import guessed
 from ctaskfw.simulation.log import Log
 from ctaskfw.simulation.plan import Planner
 from ctaskfw.simulation.randomness import Streams
+from ctaskfw.testing.advantages import SURE, comparisons
 from ctaskfw.testing.rules import Broken, Rule, require, require_close, rule_maker
 from ctaskfw.testing.tasks import Case, across_ranges, cases, first_experiment
 
 RULES: list[Rule] = []
 _FAULTS = "levels", "did not end", "must be a finite number", "on offer"
-_SAMPLES, _PLACES, _SURE = 30, 40, 4.5  # The last is in standard errors.
 
 
 def _has_world(task: Any) -> bool:
@@ -91,70 +89,27 @@ def best_on_offer(case: Case) -> None:
 )
 def best_earns_most(case: Case) -> None:
     """No response earns more, on average over the rest of the episode, than the one called best."""
-    gains = []
-    for lesson in (each for each in case.plan().lessons if each.phase.world):
-        world, rng = lesson.phase.world, np.random.default_rng(case.run)
-        responses = lesson.layout.space.n_responses
-        for place in _places(world, responses, min(lesson.repetitions, 400), rng):
-            for (levels, best, other), own in _advantages(world, place, responses, rng).items():
-                mean, error = np.mean(own), np.std(own) / np.sqrt(max(1, len(own) - 1))
-                is_sure = len(own) >= (10 if error else 4) and mean < -_SURE * error - 1e-9
-                where = f"at the levels {list(map(int, levels))}, " * bool(levels)
-                seen = f"{where}response {other} earns {-mean:.3g} more than"
-                require(not is_sure, f"{seen} the best, {best}")
-                gains += own
-    if not gains:
-        raise Skip("it calls no response best")
-    require(any(gains) or case.run, "every response earns the same as the best")
+    for each in comparisons(case):
+        where = f"at the levels {list(each.levels)}, " * bool(each.levels)
+        seen = f"{where}response {each.rival} earns {-np.mean(each.gains):.3g} more than the best"
+        require(not each.is_lost(SURE), f"{seen}, {each.best}")
 
 
-def _places(world: Any, responses: int, episodes: int, rng: Rng) -> list[Any]:
-    """Some of the states that a mostly good player passes through, each just before `show`."""
-    state, found = fresh(world.start(rng)), list[Any]()
-    while episodes and len(found) < 4000:
-        found.append(fresh(state))
-        shown = world.show(state, rng)
-        is_right = shown.best >= 0 and rng.random() < 0.9
-        response = shown.best if is_right else int(rng.choice(_offered(shown, responses)))
-        _, done, over, truncated = world.respond(state, shown, response, rng)
-        if truncated:
-            world.show(state, rng)
-        episodes = 0 if over else episodes - done
-    return [found[n] for n in rng.permutation(len(found))[:_PLACES]]
-
-
-def _offered(shown: Any, responses: int) -> list[int]:
-    return list(map(int, as_options(shown.options))) or list(range(responses))
-
-
-def _advantages(world: Any, place: Any, responses: int, rng: Rng) -> dict[Any, list[float]]:
-    """By input, best response and rival: how much more the best earned with the same luck."""
-    found: dict[Any, list[float]] = {}
-    for _ in range(_SAMPLES):
-        state = fresh(place)
-        shown, seed = world.show(state, rng), int(rng.integers(2**63))
-        rivals = [k for k in _offered(shown, responses) if k != shown.best][:6]
-        if shown.best >= 0:
-            earned = [
-                _return(world, fresh(state), shown, k, responses, seed)
-                for k in (shown.best, *rivals)
-            ]
-            levels = tuple(level for level in as_numbers(shown.levels) if not level % 1)
-            for rival, own in zip(rivals, earned[1:], strict=True):
-                found.setdefault((levels, shown.best, rival), []).append(earned[0] - own)
-    return found
-
-
-def _return(world: Any, state: Any, shown: Any, response: int, responses: int, seed: int) -> float:
-    rng, rewards = np.random.default_rng(seed), list[float]()
-    while len(rewards) < 200:
-        reward, done, _, _ = world.respond(state, shown, response, rng)
-        rewards.append(reward)
-        if done:
-            break
-        shown = world.show(state, rng)
-        response = shown.best if shown.best >= 0 else _offered(shown, responses)[0]
-    return float(sum(rewards))
+@rule(
+    "An episode is ended a step early, values have all drifted to a bound, or respond ignores the "
+    "response. Where no response is better, leave `best` out.",
+    _own,
+    count=1,
+)
+def best_earns_more(case: Case) -> None:
+    """The best response does better than some other: late in a run too, and on any last step."""
+    found = comparisons(case)
+    groups = {"late in a run": [each for each in found if each.is_late]}
+    for each in (each for each in found if each.is_last):
+        groups.setdefault(f"at the levels {list(each.levels)}", []).append(each)
+    for where, own in groups.items():
+        gains = [gain for each in own for gain in each.gains]
+        require(len(gains) < 300 or any(gains), f"{where}, every response earns the same")
 
 
 @rule("A draw stops one short, as rng.integers(n - 1) does.", _own, count=1)
@@ -177,6 +132,18 @@ def shows_everything(case: Case) -> None:
     for column, (factor, level) in wanted.items():
         require(shown[column], f"the level '{level}' of '{factor.name}' is never shown")
     require(False, f"the response '{experiment.responses[offered.argmin()]}' is never on offer")
+
+
+@rule("The state is not set back when an episode ends.", _own, count=1)
+def episodes_restart(case: Case) -> None:
+    """What the first episode starts with is shown again."""
+    for run in range(6):
+        for log in _logs(Case(case.task, run), 200):
+            later = log.columns.shown[log.episodes > 0]
+            is_few = 1 < len(log.space.inputs) <= 12 and log.episodes[-1] >= 50
+            if not is_few or log.columns.shown[0] in later:
+                return
+    require(False, "in every run, the first input is never shown after the first episode")
 
 
 @rule("A stimulus is drawn in start, and never again. Draw it for each episode.", _own, count=1)

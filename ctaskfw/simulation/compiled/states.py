@@ -31,6 +31,19 @@ def in_one_block(state: Any) -> tuple[Any, Array]:
     return _copy(state, place), memory
 
 
+def require_apart(state: Any) -> None:
+    """A copy would part them, and the learner would silently be another."""
+    owners: dict[int, list[Array]] = {}
+    for array in _writable(state):
+        others = owners.setdefault(id(array if array.base is None else array.base), [])
+        if any(np.shares_memory(array, other) for other in others):
+            raise ValueError(
+                "two arrays of the state are the same, or one is a view of the other. Give each "
+                "its own numbers, and take views inside act and update"
+            )
+        others.append(array)
+
+
 def _is_plain(state: Any) -> bool:
     if isinstance(state, tuple):
         return all(map(_is_plain, state))

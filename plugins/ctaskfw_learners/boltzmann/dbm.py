@@ -38,7 +38,9 @@ class Dbm(LayerSettings, WholeNetwork):
     and otherwise by the mean-field bound.
     """
 
-    inapplicable: ClassVar = UNLABELLED_BELOW
+    inapplicable: ClassVar = UNLABELLED_BELOW | {
+        "learns-a-reversal": "with its published settings, it keeps the answers that it learned first"
+    }
     cite: ClassVar[str] = (
         f"Salakhutdinov & Hinton (2009). Deep Boltzmann machines. AISTATS 5: 448.\n{REICHERT}"
     )

@@ -27,7 +27,9 @@ class DbnLp(LayerSettings):
     defaults follow the authors' program; their paper prints readout_rate=0.01 and fires_for=first.
     """
 
-    inapplicable: ClassVar = UNLABELLED_BELOW
+    inapplicable: ClassVar = UNLABELLED_BELOW | dict.fromkeys(
+        ("learns-from-every-input", "learns-again"), UNLABELLED_BELOW["learns-quantities"]
+    )
     cite: ClassVar[str] = RAUDIES
     feedback: ClassVar = ("label",)
     layers: int = param(3, 1, 100, doc="hidden layers")

@@ -1,0 +1,101 @@
+"""How much more a world's best response earns than its rivals, with the same luck."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.trials import Rng
+from ctaskfw.simulation.compiled.states import fresh
+from ctaskfw.simulation.compiled.twins import as_numbers, as_options
+from ctaskfw.testing.tasks import Case
+
+SURE, _SUSPECT = 4.5, 1.5  # In standard errors.
+_STARTS, _PLACES, _SAMPLES = 10, 6, 20
+
+
+class Comparison(NamedTuple):
+    """At one place in a run. `is_last` says that the episode ends there."""
+
+    levels: tuple[int, ...]
+    best: int
+    rival: int
+    is_last: bool
+    is_late: bool
+    gains: list[float]
+
+    def is_lost(self, errors: float) -> bool:
+        count = len(self.gains)
+        error = np.std(self.gains) / np.sqrt(max(1, count - 1))
+        return bool(count >= (10 if error else 4) and np.mean(self.gains) < -errors * error - 1e-9)
+
+
+def comparisons(case: Case) -> list[Comparison]:
+    found: list[Comparison] = []
+    for lesson in (each for each in case.plan().lessons if each.phase.world):
+        world, rng = lesson.phase.world, np.random.default_rng(case.run)
+        responses = lesson.layout.space.n_responses
+        for _ in range(_STARTS):
+            places = _places(world, responses, min(lesson.repetitions, 400), rng)
+            for n in rng.permutation(len(places))[:_PLACES]:
+                here = world, places[n], responses, bool(2 * n > len(places)), rng
+                own = _compare(*here, _SAMPLES)
+                is_suspect = any(each.is_lost(_SUSPECT) for each in own)
+                found += _compare(*here, 15 * _SAMPLES) if is_suspect else own
+    if not found:
+        raise Skip("it calls no response best")
+    return found
+
+
+def _places(world: Any, responses: int, episodes: int, rng: Rng) -> list[Any]:
+    """The states that a mostly good player passes through, each just before `show`."""
+    state, found = fresh(world.start(rng)), list[Any]()
+    while episodes and len(found) < 1000:
+        found.append(fresh(state))
+        shown = world.show(state, rng)
+        is_right = shown.best >= 0 and rng.random() < 0.9
+        response = shown.best if is_right else int(rng.choice(_offered(shown, responses)))
+        _, done, over, truncated = world.respond(state, shown, response, rng)
+        if truncated:
+            world.show(state, rng)
+        episodes = 0 if over else episodes - done
+    return found
+
+
+def _offered(shown: Any, responses: int) -> list[int]:
+    return list(map(int, as_options(shown.options))) or list(range(responses))
+
+
+def _compare(
+    world: Any, place: Any, responses: int, is_late: bool, rng: Rng, samples: int
+) -> list[Comparison]:
+    found: dict[tuple[tuple[int, ...], int, int], list[float]] = {}
+    going_on = set()
+    for _ in range(samples):
+        state = fresh(place)
+        shown, seed = world.show(state, rng), int(rng.integers(2**63))
+        if shown.best < 0:
+            continue
+        levels = tuple(int(level) for level in as_numbers(shown.levels) if not level % 1)
+        best = _rewards(world, fresh(state), shown, shown.best, responses, seed)
+        for rival in [k for k in _offered(shown, responses) if k != shown.best][:6]:
+            own = _rewards(world, fresh(state), shown, rival, responses, seed)
+            found.setdefault(key := (levels, shown.best, rival), []).append(sum(best) - sum(own))
+            if len(best) + len(own) > 2:
+                going_on.add(key)
+    return [Comparison(*key, key not in going_on, is_late, gains) for key, gains in found.items()]
+
+
+def _rewards(
+    world: Any, state: Any, shown: Any, response: int, responses: int, seed: int
+) -> list[float]:
+    """To the end of the episode, with the best responses after this one."""
+    rng, rewards = np.random.default_rng(seed), list[float]()
+    while len(rewards) < 200:
+        reward, done, _, _ = world.respond(state, shown, response, rng)
+        rewards.append(reward)
+        if done:
+            break
+        shown = world.show(state, rng)
+        response = shown.best if shown.best >= 0 else _offered(shown, responses)[0]
+    return rewards

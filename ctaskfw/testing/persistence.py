@@ -1,0 +1,119 @@
+"""The checks that a learner goes on learning, and favours no input or response."""
+
+import re
+from itertools import product
+from typing import Any
+
+import attrs
+import numpy as np
+from hypothesis import strategies as st
+
+from ctaskfw.contracts.abilities import feedback_of
+from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.parameters import parameters
+from ctaskfw.contracts.trials import Trials
+from ctaskfw.simulation.compiled.calling import interpreting
+from ctaskfw.simulation.log import likeliest, miss
+from ctaskfw.testing.cases import Case, writes_whole_phases
+from ctaskfw.testing.learning import is_blind
+from ctaskfw.testing.problems import categories, main_feedback, quantities, showing, taught
+from ctaskfw.testing.rules import Rule, require, require_close, rule_maker
+
+RULES: list[Rule] = []
+rule = rule_maker(RULES, st.just, count=1, applies=lambda x: main_feedback(x) != "none")
+_BIASES = re.compile("bias|prior_|go|pav|side|offset|threshold|criterion")
+
+
+def _takes_labels(learner: Any) -> bool:
+    return "label" in feedback_of(learner)
+
+
+def _error(case: Case, state: Any, answers: tuple[int, ...]) -> float:
+    return float(miss(likeliest(case.output(state)), np.array(answers)).mean())
+
+
+@rule("A loop over the inputs stops one short, or starts one late.")
+def learns_from_every_input(learner: Any) -> None:
+    """Whichever input alone tells two items apart, it tells them apart."""
+    if is_blind(learner):
+        raise Skip("it does not look at its input")
+    for column in range(3):
+        space = quantities((1, 1, 1), 1 - np.eye(3)[column])
+        cases = [taught(learner, space, x, 60, main_feedback(learner)) for x in ((0, 1), (1, 0))]
+        with showing(cases[0]):
+            differs = any(np.ptp(case.result(), axis=0).any() for case in cases)
+        require(differs, f"input {column + 1} of 3 makes no difference", example=cases[0])
+
+
+@rule(
+    "A memory fills up and is never written again, an index does not wrap, or a rate falls to 0.",
+    applies=_takes_labels,
+)
+def learns_a_reversal(learner: Any) -> None:
+    """After 300 trials, ten times as many with the opposite answers turn it round."""
+    first = taught(learner, categories(2), (0, 1), 150, "label")
+    later = taught(learner, categories(2), (1, 0), 150, "label").trials
+    with showing(first), interpreting(False):
+        state = first.learned()
+        for _ in range(10):
+            state = first.after(state, later)
+            if _error(first, state, (1, 0)) < 1:
+                return
+    require(False, "it still gives the old answers", example=first)
+
+
+@rule(
+    "Part of the state, such as a count, starts afresh in each call while the rest adds up.",
+    applies=lambda learner: writes_whole_phases(learner) and _takes_labels(learner),
+)
+def learns_again(learner: Any) -> None:
+    """More phases of the same trials do not undo what it has learned."""
+    for space in categories(2), quantities((0.3,), (0.7,)), quantities((0.2, 0.3), (0.8, 0.9)):
+        case, errors = taught(learner, space, (0, 1), 20, "label"), []
+        state = case.start()
+        for _ in range(4):
+            state = case.after(state)
+            is_sure = (abs(case.output(state) - 0.5) > 0.05).all()
+            errors.append(_error(case, state, (0, 1)) if is_sure else np.nan)
+        seen = f"its errors after each of four phases are {errors}"
+        require(errors[0] != 0 or not errors[-1] > 0, seen, example=case)
+
+
+@rule("A prior or a count has the wrong sign, or is inverted.", applies=_takes_labels)
+def learns_the_commoner(learner: Any) -> None:
+    """Where one answer follows four times in five, it does not prefer the other."""
+    shares, rng = [], np.random.default_rng(0)
+    for common, seed in product((0, 1), range(2)):
+        answers = np.tile([common, common, 1 - common, common, common], 20)
+        trials = Trials(categories(2), rng.permutation(20).repeat(5) % 2, answers)
+        case = Case(learner, trials, trials.space.inputs, seed)
+        with showing(case):
+            shares.append(case.result()[:, common].mean())
+    seen = f"it gives the commoner a probability of {np.mean(shares):.2f}"
+    require(np.mean(shares) > 0.45, seen, example=case)
+
+
+@rule(
+    "Unfilled entries of a memory count as response 0, or a loop skips a response.",
+    applies=lambda learner: (
+        main_feedback(learner) != "none" and not any(map(_BIASES.search, parameters(type(learner))))
+    ),
+)
+def favours_no_response(learner: Any) -> None:
+    """With no randomness or parameter for bias, renaming the responses renames its predictions."""
+    case = taught(learner, categories(3, responses=3), (0, 1, 2), 4, main_feedback(learner))
+    found = case.result()
+    if not np.array_equal(found, attrs.evolve(case, seed=1).result()):
+        raise Skip("it is random")
+    # argmax breaks a tie in favour of the first response, which is no fault.
+    if _is_greedy(found):
+        raise Skip("it takes the first of its best responses")
+    renamed = case.with_answers((case.trials.responses + 1) % 3).result()
+    with showing(case):
+        require_close(found, np.roll(renamed, -1, axis=1), "as they are, and renamed", 0.02)
+
+
+def _is_greedy(probabilities: Any) -> bool:
+    """One response has the most, and the others share the rest, alike for all inputs."""
+    ordered = np.sort(probabilities)
+    return bool(np.allclose(ordered, ordered[0]) and np.isclose(ordered[0, 0], ordered[0, 1]))
