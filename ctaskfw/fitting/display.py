@@ -62,7 +62,9 @@ def _comparisons(fits: SubjectFits) -> Iterator[Table]:
 
 def _comparison(rows: Iterable[Sequence[Any]]) -> list[list[str]]:
     header, *body = rows
-    forms = ["{:.3f}" if name in ("frequency", "pxp") else "{:.1f}" for name in header]
+    forms = [
+        "{:.3f}" if name in ("frequency", "pxp", "log_evidence_se") else "{:.1f}" for name in header
+    ]
     texts = (
         [_texts([[x]], form)[0][0] for x, form in zip(row, forms, strict=True)] for row in body
     )

@@ -41,6 +41,7 @@ def _table(results: Results, evaluator: Label, entries: list[Entry]) -> Table:
         for metric, text in _means(entry).items():
             if metric in _HEADLINES if is_error else "[" not in metric:
                 texts.setdefault((entry.task, metric), {})[entry.learner] = text
+    texts = {line: own for line, own in texts.items() if line[1] != "trials" or _varies(own)}
     stops = {(entry.task, entry.learner): entry.status for entry in entries if not entry.scores}
     scored = {task for task, _ in texts}
     if is_error:
@@ -73,6 +74,12 @@ def _table(results: Results, evaluator: Label, entries: list[Entry]) -> Table:
         rows = [list(column) for column in zip(*rows, strict=True)]
     runs = f"mean ± standard error over {results.runs} runs" if results.runs > 1 else "1 run"
     return Table(f"{evaluator}: {runs}, after the last phase", rows)
+
+
+def _varies(texts: dict[Label, str]) -> bool:
+    """Between runs or learners."""
+    numbers = [text.partition(" ± ") for text in texts.values()]
+    return len({mean for mean, _, _ in numbers}) > 1 or any(e.strip("0.") for _, _, e in numbers)
 
 
 def _means(entry: Entry) -> dict[str, str]:

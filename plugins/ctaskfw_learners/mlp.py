@@ -12,6 +12,7 @@ from ctaskfw_learners import aligned, dense, sizes
 from ctaskfw_learners.numerics import (
     RAUDIES,
     logistic,
+    precision_for,
     require_bounded,
     softmax,
     softplus,
@@ -33,13 +34,8 @@ class Weights:
     output_bias: Array
 
     def hidden(self, inputs: Array) -> Array:
-        is_large = (
-            self.to_hidden.size >= dense.LEAST_WEIGHTS
-        )  # Then precision is not worth its time.
-        return logistic(
-            np.asarray(inputs, np.float32 if is_large else float) @ self.to_hidden
-            + self.hidden_bias
-        )
+        inputs = np.asarray(inputs, precision_for(self.to_hidden))
+        return logistic(inputs @ self.to_hidden + self.hidden_bias)
 
     def output_fields(self, inputs: Array) -> Array:
         return np.asarray(self.hidden(inputs) @ self.to_output + self.output_bias)

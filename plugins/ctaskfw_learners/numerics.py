@@ -12,12 +12,18 @@ RAUDIES = (
     "PLoS ONE 9(3): e93250."
 )
 # A logistic unit is saturated at 40, so weights like this come only from steps that ran away.
+MANY_WEIGHTS = 50_000
 _LARGEST_WEIGHT = 1e3
 _WORK_PER_CALL = 1e9
 
 
 def logistic(z: Array) -> Array:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * z))
+
+
+def precision_for(weights: Array) -> type:
+    """The kernels work in 32 bits. With many weights, more is not worth its time."""
+    return np.float32 if weights.size >= MANY_WEIGHTS else float
 
 
 def softplus(z: Array) -> Array:

@@ -1,4 +1,4 @@
-"""python tests/benchmarks [peers] [wide] [waiting] [studies]: the first three by default.
+"""python tests/benchmarks [peers] [fits] [wide] [waiting] [studies]: all, by default.
 
 Run it on an idle machine. Each part has a process of its own, so that it can choose its cores.
 """
@@ -10,6 +10,7 @@ from pathlib import Path
 
 PARTS = {
     "peers": ["ratios.py"],
+    "fits": ["fits.py"],
     "wide": ["wide.py"],
     "waiting": ["waiting.py"],
     "studies": ["waiting.py", "studies"],
@@ -17,7 +18,7 @@ PARTS = {
 # Settings of OpenBLAS in the environment can slow the peers.
 ENVIRONMENT = {key: value for key, value in os.environ.items() if not key.startswith("OPENBLAS_")}
 
-for part in sys.argv[1:] or ["peers", "wide", "waiting"]:
+for part in sys.argv[1:] or PARTS:
     script, *arguments = PARTS[part]
     subprocess.run(
         [sys.executable, Path(__file__).with_name(script), *arguments], env=ENVIRONMENT, check=True

@@ -1,7 +1,7 @@
 """The same fits in other tools, each written to be as fast as that tool allows.
 
 Each function trains `runs` networks with the default settings on `inputs` and `labels`, a row
-per trial, and returns the share of trials that they then get wrong.
+per trial, and returns the share that they then get wrong of as many trials as there are items.
 """
 
 import warnings
@@ -25,6 +25,11 @@ def logistic(z):
     z *= 0.5
     z += 0.5
     return z
+
+
+def items(inputs):
+    """The double-context task has 16, and in the dense input every trial is another."""
+    return slice(16 if inputs.shape[1] == 8 else None)
 
 
 def one_hot(labels):
@@ -119,7 +124,7 @@ def stacked_dbn(rbm, inputs, labels, runs, layers):
         data = logistic(data @ w + c)
     targets = np.broadcast_to(one_hot(labels), (runs, len(labels), labels.max() + 1))
     top = rbm(np.concatenate([data, targets], axis=2), targets.shape[2])
-    return stack_error(data[:, :100], labels[:100], *top)
+    return stack_error(data[:, items(inputs)], labels[items(inputs)], *top)
 
 
 def numpy_dbn(inputs, labels, runs, hidden=40, epochs=50, layers=3):
@@ -164,8 +169,8 @@ def orders(rng, runs, trials, epochs):
 
 
 def mlp_error(inputs, labels, w1, b1, w2, b2):
-    outputs = logistic(inputs[:100] @ w1 + b1) @ w2 + b2
-    return float((outputs.argmax(-1) != labels[:100]).mean())
+    outputs = logistic(inputs[items(inputs)] @ w1 + b1) @ w2 + b2
+    return float((outputs.argmax(-1) != labels[items(inputs)]).mean())
 
 
 def numpy_mlp(inputs, labels, runs, hidden=40, epochs=50):

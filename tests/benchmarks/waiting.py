@@ -6,15 +6,18 @@ import sys
 import tempfile
 import time
 from contextlib import chdir, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
 from timing import print_table, seconds
 
 import ctaskfw
+from ctaskfw.contracts.abilities import is_one_trial
+from ctaskfw.registry.discovery import Registry
 
 FIRST_EXAMPLE = "run -t double-context:holdout=A1+B1 -l dbn -l dbn-lp -l mlp"
-CARDS = "c1+c2+c3+c4"
+COLUMNS = {"subject": "subject", "choice": "choice", "reward": "reward"}
 
 
 def command(line, **environment):
@@ -52,8 +55,6 @@ def everyday():
     Path("items.csv").write_text(
         "a,b,response\n" + "".join(f"{n // 100},{n % 100},{n % 3}\n" for n in range(10_000))
     )
-    data = ctaskfw.simulate_subjects("weather-probabilistic", "rescorla-wagner", subjects=48)
-    data.rename(columns=lambda name: name.replace("card ", "c")).to_csv("trials.csv", index=False)
     Path("curves.csv").write_text(
         "type,block,error\n"
         + "".join(
@@ -76,21 +77,14 @@ def everyday():
     yield row("`show`, on a file of 10,000 items", "show items.csv", 3)
     yield row("`new`", "new learner mine{}", 3)
     yield row("`check dbn`", "check dbn", 2)
-    yield row(
-        "`fit`: `rescorla-wagner`, 48 simulated subjects",
-        f"fit trials.csv -l rescorla-wagner --subject subject --cues {CARDS} --numeric {CARDS} "
-        "--outcome outcome --choice choice --out fit",
-    )
+    yield row("`check q-learning`", "check q-learning", 2)
+    yield row("`score`, every learner of one trial", f"score -l {' -l '.join(one_trial())}", 2)
+    yield row("`score --explore`, one learner", "score -l rescorla-wagner --explore")
     yield row(
         "`fit-curves`: `alcove`, 96 points",
         "fit-curves curves.csv -t six-types -l alcove --out curves",
     )
-    yield row(
-        "`recover`: `rescorla-wagner`, 30 subjects",
-        "recover -t weather-probabilistic -l rescorla-wagner --out recovery",
-    )
     yield row("1,000 cheap cells × 100 runs", f"{cells} --runs 100 --out hundred")
-    yield row("1,000 cheap cells × 1,000 runs", f"{cells} --runs 1000 --out thousand")
     yield row("600 runs of `dbn`, `--jobs 1`", f"{long_run} 1")
     yield row("600 runs of `dbn`, `--jobs 2`", f"{long_run} 2")
     for title in "`ctaskfw.run` on the README's example, first call", "the same, later calls":
@@ -101,6 +95,45 @@ def everyday():
         ]
 
 
+def one_trial():
+    return [x.name for x in Registry().offers if x.kind == "learner" and is_one_trial(x.cls)]
+
+
+def analyses(scale):
+    """Each as a command, and as a call."""
+    subjects, flags = 30 * scale, " ".join(f"--{name} {name}" for name in COLUMNS)
+    data = ctaskfw.simulate_subjects("reversal", "q-learning", subjects=subjects)
+    data.to_csv(file := f"people{scale}.csv", index=False)
+    fit = partial(ctaskfw.fit, file, "q-learning", **COLUMNS)
+    return {
+        "`fit`, 30 subjects": (f"fit {file} -l q-learning {flags}", fit),
+        "the same, hierarchical": (
+            f"fit {file} -l q-learning {flags} --method hierarchical",
+            partial(fit, method="hierarchical"),
+        ),
+        "`recover`, 30 subjects": (
+            f"recover -t reversal -l q-learning --subjects {subjects}",
+            partial(ctaskfw.recover, "reversal", "q-learning", subjects=subjects),
+        ),
+        "`score`, one learner, 50 runs": (
+            f"score -l rescorla-wagner --runs {50 * scale}",
+            partial(ctaskfw.score, "rescorla-wagner", runs=50 * scale),
+        ),
+        "`run`, `q-learning` on `iowa`, 1,000 runs": (
+            f"run -t iowa -l q-learning --runs {1000 * scale}",
+            partial(ctaskfw.run, "iowa", "q-learning", runs=1000 * scale),
+        ),
+    }
+
+
+def both_ways():
+    small, large = analyses(1), analyses(10)
+    for title, (_, call) in small.items():
+        call()  # It may compile.
+        pairs = ((command(line)[0], seconds(call)) for line, call in (small[title], large[title]))
+        yield [title, *(f"{took:.2f}" for pair in pairs for took in pair)]
+
+
 def studies():
     for study in ctaskfw.available()["studies"]:
         yield row(
@@ -109,5 +142,8 @@ def studies():
 
 
 with tempfile.TemporaryDirectory() as folder, chdir(folder):
-    rows = list(studies() if "studies" in sys.argv else everyday())
-print_table(f"Waiting, on {os.cpu_count()} cores", [["command", "seconds", "MB"], *rows])
+    rows = studies() if "studies" in sys.argv else everyday()
+    print_table(f"Waiting, on {os.cpu_count()} cores", [["command", "seconds", "MB"], *rows])
+    if "studies" not in sys.argv:
+        header = ["work", "command", "Python", "× 10, command", "× 10, Python"]
+        print_table("Seconds, at the usual size and at ten times that", [header, *both_ways()])

@@ -1,18 +1,21 @@
 """Every learner and evaluator through the Python API, on shapes that nothing was tuned to."""
 
 import signal
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 
 from timing import hold_to_one_core, print_table, seconds
 
 hold_to_one_core()
 attrs, np, ctaskfw = map(import_module, ("attrs", "numpy", "ctaskfw"))
+from ctaskfw.contracts.abilities import feedback_of  # noqa: E402
 from ctaskfw.contracts.parameters import parameters  # noqa: E402
 from ctaskfw.registry.discovery import Registry  # noqa: E402
 
 TRIALS = 5000
-PATIENCE = 8  # Seconds.
+PATIENCE = 20  # Seconds.
+OWN_TASKS = {"two-step": "mb-mf", "card-sorting": "attention-shift"}
+WITH_MEMORY = {"ax-cpt": "gru", "12-ax": "gru"}
 
 
 @cache
@@ -76,11 +79,11 @@ def give_up(*_):
     raise TooSlow
 
 
-def one_run(task, learner, evaluator=None):
+def one_run(task, learner, evaluator=None, runs=1):
     results = []
 
     def call():
-        results.append(ctaskfw.run(task, learner, evaluator, runs=1, jobs=0))
+        results.append(ctaskfw.run(task, learner, evaluator, runs=runs, jobs=0))
 
     signal.signal(signal.SIGALRM, give_up)
     signal.alarm(PATIENCE)
@@ -91,64 +94,62 @@ def one_run(task, learner, evaluator=None):
     signal.alarm(0)
     if results[0].problems:
         return results[0].problems[0].status
-    return f"{1000 * (min(took, seconds(call)) if took < 1 else took):,.0f}"
+    return f"{1000 * (min(took, seconds(call)) if took < 6 else took):,.0f}"
 
 
 def learners():
     for offer in Registry().offers:
-        if offer.kind == "learner" and "hidden" in parameters(offer.cls):
+        if offer.kind == "learner" and {"hidden", "epochs"} <= parameters(offer.cls).keys():
             yield from (f"{offer.name}:hidden={hidden}:epochs=5" for hidden in (7, 500))
-        elif offer.kind == "learner":
+        elif offer.kind == "learner" and offer.name not in OWN_TASKS.values():
             yield offer.name
     yield PlainNumpy
 
 
-def main():
-    every = [offer.name for offer in Registry().offers if offer.kind == "learner"]
-    ctaskfw.run("six-types:repetitions=1", every, runs=1, jobs=0)  # Loads the kernels.
-    rows = []
+def name_of(learner):
+    return f"`{getattr(learner, '__name__', learner)}`"
+
+
+def learner_rows():
     for learner in learners():
-        rows.append(
-            [
-                f"`{getattr(learner, '__name__', learner)}`",
-                *(one_run(shape, learner) for shape in SHAPES),
-            ]
-        )
-    print_table(
-        f"Milliseconds for a call with one run of {TRIALS:,} trials", [["learner", *HEADER], *rows]
-    )
+        shapes = SHAPES
+        if learner in takes_only_rewards():
+            shapes = [attrs.evolve(shape, feedback="reward") for shape in SHAPES]
+        yield [name_of(learner), *(one_run(shape, learner) for shape in shapes)]
 
-    rows = []
+
+@cache
+def takes_only_rewards():
+    offers = (offer for offer in Registry().offers if offer.kind == "learner")
+    return [offer.name for offer in offers if "label" not in feedback_of(offer.cls())]
+
+
+def evaluator_rows():
     for name in (offer.name for offer in Registry().offers if offer.kind == "evaluator"):
-        learner = (
-            "mlp:epochs=1" if name in ("learning-curve", "trials-to-criterion") else "rbm:epochs=1"
-        )
-        tasks = SHAPES if name != "forgetting" else ["double-context-32"]
-        rows.append(
-            [
-                f"`{name}` on `{learner}`",
-                *(one_run(task, learner, name) for task in tasks),
-                *[""] * (4 - len(tasks)),
-            ]
-        )
-    print_table(
-        "The same with each evaluator (`forgetting` on double-context-32)",
-        [["evaluator", *HEADER], *rows],
-    )
+        by_trial = name in ("learning-curve", "trials-to-criterion")
+        learner = "mlp:epochs=1" if by_trial else "rbm:epochs=1"
+        cells = [one_run(shape, learner, name) for shape in SHAPES]
+        if set(cells) != {"skipped"}:  # A task's own measures are timed with the task.
+            yield [f"`{name}` on `{learner}`", *cells]
 
-    rows = []
-    for learner in "chance", "rescorla-wagner", "alcove", "mlp", "dbn", "gated", PlainNumpy:
-        times = [
-            seconds(partial(ctaskfw.run, "six-types:type=4", learner, runs=runs, jobs=0))
-            for runs in (1, 1, 1000)
-        ]
-        rows.append(
-            [
-                f"`{getattr(learner, '__name__', learner)}`",
-                *(f"{1000 * each:,.0f}" for each in times[1:]),
-            ]
-        )
-    print_table("Milliseconds for a call on six-types", [["learner", "1 run", "1,000 runs"], *rows])
+
+def task_rows():
+    for offer in Registry().offers:
+        if offer.kind == "task" and offer.name not in ("gym", "design"):
+            learner = (OWN_TASKS | WITH_MEMORY).get(offer.name, "q-learning")
+            usual = offer.cls().repetitions
+            tasks = (f"{offer.name}:repetitions={usual * scale}" for scale in (1, 10))
+            cells = [one_run(task, learner, runs=50) for task in tasks]
+            if set(cells) != {"skipped"}:
+                yield [f"`{offer.name}`", f"`{learner}`", *cells]
+
+
+def main():
+    title = f"Milliseconds for a call with one run of {TRIALS:,} trials"
+    print_table(title, [["learner", *HEADER], *learner_rows()])
+    print_table("The same with each evaluator", [["evaluator", *HEADER], *evaluator_rows()])
+    header = ["task", "learner", "usual length", "ten times that"]
+    print_table("Milliseconds for a call with 50 runs", [header, *task_rows()])
 
 
 main()

@@ -14,12 +14,8 @@ Loss = Callable[[Array, Array], Array]
 STARTS = Parameter("starts", 8, int, 1, 1000)
 _SCREENED = 8  # For each start and dimension.
 _APART = 0.12
-_STEP = 1e-6
-_SETTLED = 1e-6  # A descent ends when it expects to gain less.
 _WORTHWHILE = 0.005
-_PATIENCE = 100  # A search goes on while it lags by less than this times what it expects to gain.
 _SAME, RIVAL = 0.02, 5.0  # How far above the best a minimum is the same, and is a rival.
-_MOST_STEPS = 150
 _MOST_ROUNDS = 6
 
 
@@ -34,7 +30,7 @@ class Minima(NamedTuple):
 
     def best_with(self, other: "Minima", problems: Array) -> "Minima":
         """`other` is for some of the problems."""
-        better, parts = other.losses < self.losses[problems] - _SETTLED, [x.copy() for x in self]
+        better, parts = other.losses < self.losses[problems] - 1e-6, [x.copy() for x in self]
         for ours, theirs in zip(parts, other, strict=True):
             ours[problems[better]] = theirs[better]
         return Minima(*parts)
@@ -104,12 +100,15 @@ def descend_from_best(
 ) -> tuple[Array, Array]:
     """`points` is problems × points × dimensions. Returns each problem's best end, and the losses
     of all its ends."""
+    from ctaskfw.fitting.methods.descent import descend
+
     count, size = points.shape[1:]
     losses = loss(points.reshape(-1, size), problems.repeat(count)).reshape(-1, count)
     chosen = np.concatenate(
         [own[spread(own, f, starts)] for own, f in zip(points, losses, strict=True)]
     )
-    ends, lowest = descend(loss, chosen, problems.repeat(starts), starts, to_beat)
+    to_beat = np.full(len(problems), np.inf) if to_beat is None else to_beat
+    ends, lowest = descend(loss, chosen, problems.repeat(starts), to_beat)
     winners = lowest.reshape(-1, starts).argmin(axis=1) + starts * np.arange(len(problems))
     return ends[winners], lowest.reshape(-1, starts)
 
@@ -121,70 +120,6 @@ def spread(points: Array, losses: Array, count: int) -> list[int]:
         chosen.append(int(left.argmin() if np.isfinite(left.min()) else losses.argmin()))
         left[abs(points - points[chosen[-1]]).max(axis=1) < _APART] = np.inf
     return chosen
-
-
-def descend(
-    loss: Loss, points: Array, problems: Array, rivals: int, to_beat: Array | None
-) -> tuple[Array, Array]:
-    """BFGS within the cube, each search with a limit on its step that adapts.
-
-    Searches come in groups of `rivals`. One is given up once it is plainly losing.
-    """
-    count, size = points.shape
-    points, identity = points.copy(), np.eye(size)
-    losses, slopes = _with_slopes(loss, points, problems)
-    curvatures = identity * np.maximum(np.linalg.norm(slopes, axis=1), 0.1)[:, None, None] * 3
-    reaches, going = np.full(count, 0.1), np.flatnonzero(np.isfinite(losses))
-    for number in range(_MOST_STEPS):
-        x, g, h = points[going], slopes[going], curvatures[going]
-        free = ~(((x < _STEP) & (g > 0)) | ((x > 1 - _STEP) & (g < 0)))
-        held = np.where(free[:, :, None] & free[:, None], h, 0) + identity * (~free + 1e-9)[:, None]
-        steps = -np.linalg.solve(held, (g * free)[..., None])[..., 0]
-        hope = -(steps * g).sum(axis=1) / 2
-        leaders = losses.reshape(-1, rivals).min(axis=1)
-        leaders = leaders if to_beat is None else np.minimum(leaders, to_beat)
-        behind = losses[going] - leaders[going // rivals]
-        alive = (hope > _SETTLED) & (reaches[going] > _STEP)
-        alive &= (number < 2 * size + 2) | (behind < _PATIENCE * hope) | (behind <= 0)
-        going, x, g, h, steps = (each[alive] for each in (going, x, g, h, steps))
-        if not len(going):
-            break
-        lengths = abs(steps).max(axis=1)
-        tried = (x + steps * np.minimum(1, reaches[going] / lengths)[:, None]).clip(0, 1)
-        found, new = _with_slopes(loss, tried, problems[going])
-        curvatures[going] = _updated(
-            h, tried - x, np.where(np.isfinite(found)[:, None], new - g, 0)
-        )
-        better, moved = found < losses[going], np.minimum(lengths, reaches[going])
-        reaches[going] = np.where(better, np.maximum(reaches[going], 2 * moved), moved / 3)
-        accepted = going[better]
-        points[accepted], losses[accepted], slopes[accepted] = (
-            tried[better],
-            found[better],
-            new[better],
-        )
-    return points, losses
-
-
-def _with_slopes(loss: Loss, points: Array, problems: Array) -> tuple[Array, Array]:
-    size = points.shape[1]
-    steps = np.where(points > 0.5, -_STEP, _STEP)
-    near = points[:, None] + np.eye(size + 1, size, -1) * steps[:, None]
-    losses = loss(near.reshape(-1, size), problems.repeat(size + 1)).reshape(-1, size + 1)
-    slopes = (losses[:, 1:] - losses[:, :1]) / steps
-    return losses[:, 0], np.where(np.isfinite(slopes), slopes, 0)
-
-
-def _updated(curvatures: Array, steps: Array, changes: Array) -> Array:
-    """The BFGS update, with Powell's damping to keep the curvature positive."""
-    expected = (curvatures @ steps[..., None])[..., 0]
-    along, found = (steps * expected).sum(axis=1) + 1e-300, (steps * changes).sum(axis=1)
-    share = np.where(found < 0.2 * along, 0.8 * along / (along - found + 1e-300), 1)[:, None]
-    changes = share * changes + (1 - share) * expected
-    found = (steps * changes).sum(axis=1) + 1e-300
-    gained = changes[:, :, None] * changes[:, None] / found[:, None, None]
-    updated = curvatures + gained - expected[:, :, None] * expected[:, None] / along[:, None, None]
-    return np.where(np.isfinite(updated).all(axis=(1, 2), keepdims=True), updated, curvatures)
 
 
 def hessian(loss: Callable[[Array], Array], point: Array, steps: Array) -> Array:

@@ -39,7 +39,7 @@ class Dbm(LayerSettings, WholeNetwork):
     """
 
     inapplicable: ClassVar = UNLABELLED_BELOW | {
-        "learns-a-reversal": "with its published settings, it keeps the answers that it learned first"
+        "learns-a-reversal": "with its defaults, it keeps the answers that it learned first"
     }
     cite: ClassVar[str] = (
         f"Salakhutdinov & Hinton (2009). Deep Boltzmann machines. AISTATS 5: 448.\n{REICHERT}"

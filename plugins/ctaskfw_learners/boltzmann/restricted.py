@@ -12,7 +12,7 @@ from ctaskfw_learners import aligned, sizes
 from ctaskfw_learners.aligned import padded
 from ctaskfw_learners.boltzmann.network import Network
 from ctaskfw_learners.boltzmann.settings import LayerSettings, in_range
-from ctaskfw_learners.numerics import logistic, require_bounded, softplus, stints
+from ctaskfw_learners.numerics import logistic, precision_for, require_bounded, softplus, stints
 
 if TYPE_CHECKING:
     from ctaskfw_learners.kernels.contrastive import Side
@@ -64,7 +64,9 @@ class Layer:
     def hidden_fields(self, inputs: Array) -> Array:
         """The hidden units' input, with the labels off."""
         weights, _, c = self.parts
-        return np.asarray(self.gains[0] * (inputs @ weights[: self.inputs] + c))
+        kind = precision_for(weights)
+        x, weights, c = (np.asarray(each, kind) for each in (inputs, weights, c))
+        return np.asarray(self.gains[0] * (x @ weights[: self.inputs] + c))
 
     def up(self, inputs: Array) -> Array:
         return logistic(self.hidden_fields(inputs))

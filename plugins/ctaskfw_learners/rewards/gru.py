@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from ctaskfw import Array, Outcome, Rng, Skip, Space, Trial, param, softmax
-from ctaskfw_learners.vectors import add
+from ctaskfw_learners.vectors import add, times
 
 _MOST_STEPS = 64  # A longer episode is learned from in parts.
 _MOST_WEIGHTS = 20_000_000
@@ -26,6 +26,7 @@ class Net(NamedTuple):
     hidden: Array
     gates: Array  # r, z, n, and the recurrent input to n.
     errors: Array  # P − t.
+    probabilities: Array  # Of the latest step.
 
 
 @attrs.frozen
@@ -62,6 +63,7 @@ class Gru:
             np.ones((_MOST_STEPS + 1, units + 1)),
             np.zeros((_MOST_STEPS, 4, units)),
             np.zeros((_MOST_STEPS, responses)),
+            np.zeros(responses),
         )
 
     def act(self, net: Net, x: Array, trial: Trial) -> Array:
@@ -72,7 +74,7 @@ class Gru:
         t, units = net.counts[0], self.hidden
         for i in range(len(x)):
             net.inputs[t, i] = x[i]
-        fed, recalled = net.inputs[t] @ net.to_gates[0], net.hidden[t] @ net.recurrent[0]
+        fed, recalled = times(net.inputs[t], net.to_gates[0]), net.hidden[t] @ net.recurrent[0]
         gates, old, new = net.gates[t], net.hidden[t], net.hidden[t + 1]
         for j in range(units):
             r = gates[0, j] = _logistic(fed[j] + recalled[j])
@@ -82,11 +84,13 @@ class Gru:
             new[j] = (1 - z) * n + z * old[j]
         net.errors[t].fill(0.0)
         net.counts[0] += 1
-        return softmax(new @ net.to_output[0])
+        probabilities = softmax(new @ net.to_output[0])
+        for k in range(len(probabilities)):
+            net.probabilities[k] = probabilities[k]
+        return probabilities
 
     def update(self, net: Net, x: Array, outcome: Outcome) -> tuple[float]:
-        t = net.counts[0] - 1
-        probabilities = softmax(net.hidden[t + 1] @ net.to_output[0])
+        t, probabilities = net.counts[0] - 1, net.probabilities
         add(net.errors[t], 1.0, probabilities)
         net.errors[t, outcome.answer] -= 1
         if outcome.done or net.counts[0] == _MOST_STEPS:
