@@ -36,6 +36,7 @@ class Gym(World):
     inapplicable: ClassVar = {
         "shows-everything": "an environment may have states that cannot be reached",
         "best-earns-most": "an environment cannot be copied in the middle of an episode",
+        "best-earns-more": "an environment cannot be copied in the middle of an episode",
         "compiled-agrees": "an environment always runs as Python",
     }
     id: Any = param("FrozenLake-v1", doc="a registered id, or an environment")

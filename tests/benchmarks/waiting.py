@@ -78,8 +78,8 @@ def everyday():
     yield row("`new`", "new learner mine{}", 3)
     yield row("`check dbn`", "check dbn", 2)
     yield row("`check q-learning`", "check q-learning", 2)
-    yield row("`score`, every learner of one trial", f"score -l {' -l '.join(one_trial())}", 2)
-    yield row("`score --explore`, one learner", "score -l rescorla-wagner --explore")
+    yield row("`score`, every learner of one trial", f"score {' '.join(one_trial())}", 2)
+    yield row("`score --explore`, one learner", "score rescorla-wagner --explore")
     yield row(
         "`fit-curves`: `alcove`, 96 points",
         "fit-curves curves.csv -t six-types -l alcove --out curves",
@@ -116,7 +116,7 @@ def analyses(scale):
             partial(ctaskfw.recover, "reversal", "q-learning", subjects=subjects),
         ),
         "`score`, one learner, 50 runs": (
-            f"score -l rescorla-wagner --runs {50 * scale}",
+            f"score rescorla-wagner --runs {50 * scale}",
             partial(ctaskfw.score, "rescorla-wagner", runs=50 * scale),
         ),
         "`run`, `q-learning` on `iowa`, 1,000 runs": (

@@ -72,6 +72,8 @@ def read_people(data: Any, columns: Columns, task: Any, plan: Plan | None) -> Pe
     sheet = wanted.only(np.flatnonzero(_are_trials(wanted, columns, codes)).tolist())
     if not sheet.lines:
         raise UsageError(f"{sheet.source} has no row with a choice or an outcome.")
+    for column in filter(None, [*columns.subject, columns.by]):
+        responses.require_named(sheet, column)
     made = responses.read_responses(sheet, columns, codes, of_task)
     is_told = _is_told(columns, plan)
     cues = _cues(sheet, columns, plan, made)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from string import punctuation
 
 import attrs
 import numpy as np
@@ -61,6 +62,14 @@ def missing_codes(sheet: Sheet, columns: Columns, of_task: Sequence[str]) -> set
 def is_missing(cells: Sequence[str], codes: set[str]) -> Array:
     known = {cell: fold(cell) in codes for cell in set(cells)}
     return np.array([known[cell] for cell in cells], bool)
+
+
+def require_named(sheet: Sheet, name: str) -> None:
+    """Rows whose subject or group was not recorded would otherwise make one of their own."""
+    for row in np.flatnonzero(is_missing(sheet[name], _MISSING - {"", "none"}))[:1]:
+        raise sheet.error(
+            row, f"'{name}' is '{sheet[name][row]}'. Give it a name, or leave it out with --where."
+        )
 
 
 def lacks_feedback(sheet: Sheet, columns: Columns, codes: set[str]) -> Array:
@@ -197,7 +206,7 @@ def _refuse_possible_codes(sheet: Sheet, columns: Columns, found: Responses) -> 
         else:
             paid = np.nan_to_num(found.rewards[chosen]).any()
             never = "is never once right" if columns.correct else "never earns anything"
-            rows, doubt = chosen, "" if paid else never
+            rows, doubt = chosen, _doubt_as_stray(found, number) if paid else never
         if len(found.labels) > 2 and _CODE.fullmatch(fold(label)):
             doubt = doubt or "is a usual code"
         if doubt:
@@ -207,6 +216,18 @@ def _refuse_possible_codes(sheet: Sheet, columns: Columns, found: Responses) -> 
                 f"--missing={label}. If it is a response, name them all: --responses "
                 f"{listing(found.labels, 8, '+')}.",
             )
+
+
+def _doubt_as_stray(found: Responses, number: int) -> str:
+    """A slip of the finger, or of whoever typed the file."""
+    counts = np.bincount(found.choices[found.choices != NONE], minlength=len(found.labels))
+    bare = [label.strip(punctuation + " ").casefold() for label in found.labels]
+    is_twin = any(
+        bare[number].isalpha() and own == bare[number] and count > counts[number]
+        for own, count in zip(bare, counts, strict=True)
+    )
+    is_stray = len(counts) > 2 and (is_twin or counts[number] < counts.mean() / 20)
+    return f"is only {counts[number]:,} of {counts.sum():,} choices" if is_stray else ""
 
 
 def _doubt_as_outcome(found: Responses, number: int, chosen: Array) -> str:
