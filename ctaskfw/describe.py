@@ -141,10 +141,8 @@ def _task(plan: Plan) -> Iterator[str]:
 
 
 def _trials(experiment: Experiment, log: Log) -> str:
-    factors, labels = (
-        [f for f in experiment.factors if f != NOTHING_SHOWN],
-        (*experiment.responses, ""),
-    )
+    factors = [f for f in experiment.factors if f != NOTHING_SHOWN]
+    labels = (*experiment.responses, "")
     rows = [["episode", *(f.name for f in factors), "on offer", "best", "response", "reward"]]
     for t, x in enumerate(log.inputs[:_MOST_TRIALS]):
         offered = "all" if log.options[t].all() else listing(np.array(labels[:-1])[log.options[t]])

@@ -17,10 +17,8 @@ from support import plan, quick, rng, space, trials
 
 def test_rescorla_wagner():
     cues = space([[1, 0, 0, 0, 0], [1, 0, 0, 1, 0], [0, 1, 0, 0, 1], [0, 0, 1, 0, 1]])
-    seen, learner = (
-        Trials(cues, np.arange(8) % 4, np.array([0, 0, 0, 1] * 2)),
-        RescorlaWagner(rate=0.01),
-    )
+    seen = Trials(cues, np.arange(8) % 4, np.array([0, 0, 0, 1] * 2))
+    learner = RescorlaWagner(rate=0.01)
     found = []
     for t in range(8):
         state = learner.learn(learner.init(cues, rng()), seen[:t], rng())
@@ -194,9 +192,9 @@ def test_latent_groups_equals_a_plain_sum_over_partitions():
             + gammaln(blocks).sum()
             - gammaln(blocks.sum(axis=2)).sum()
         )
-        total, expected = (
-            total + weight,
-            expected + weight * (blocks / blocks.sum(axis=2, keepdims=True))[np.ix_(rows, columns)],
+        total = total + weight
+        expected = (
+            expected + weight * (blocks / blocks.sum(axis=2, keepdims=True))[np.ix_(rows, columns)]
         )
     np.testing.assert_allclose(record.probabilities, (expected / total).reshape(16, 2))
 

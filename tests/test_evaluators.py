@@ -132,10 +132,8 @@ def test_trials_to_criterion(streak):
 
 def test_representation_equals_the_plain_calculation():
     record = ctaskfw.train("double-context:repetitions=20", "mlp:hidden=6")
-    found, (activity,) = (
-        Representation().evaluate(record),
-        record.learner.activity(record.state, record.experiment.inputs),
-    )
+    found = Representation().evaluate(record)
+    (activity,) = record.learner.activity(record.state, record.experiment.inputs)
     centred, contexts = activity - activity.mean(axis=0), np.arange(16) % 4
     unit = centred / np.linalg.norm(centred, axis=1, keepdims=True)
     same, cosines = contexts[:, None] == contexts, unit @ unit.T

@@ -138,14 +138,10 @@ def test_a_fit_on_a_bound_is_marked():
 
 @pytest.mark.parametrize("feedback", ["label", "reward"])
 def test_simulation_and_likelihood_use_the_same_probabilities(feedback):
-    task, learner = (
-        f"hierarchical-rule:feedback={feedback}",
-        "alcove:c=5:rate=0.2:attention_rate=0.1:b=0.05",
-    )
-    record, data = (
-        ctaskfw.train(task, learner),
-        ctaskfw.simulate_subjects(task, learner, subjects=1),
-    )
+    task = f"hierarchical-rule:feedback={feedback}"
+    learner = "alcove:c=5:rate=0.2:attention_rate=0.1:b=0.05"
+    record = ctaskfw.train(task, learner)
+    data = ctaskfw.simulate_subjects(task, learner, subjects=1)
     expected = -np.log(record.trial_probabilities[np.arange(360), record.responses]).sum()
     common = {"subject": "subject", "choice": "choice", "jobs": 0}
     ways = [{"cues": "item", "task": task}, {"cues": "colour+shape+orientation"}]

@@ -53,11 +53,9 @@ def test_the_logistic_saturates():
 
 @given(sizes, sizes, sizes)
 def test_binary_product(rows, inner, columns):
-    a, b, bias = (
-        rng().random((rows, inner)) < 0.5,
-        rng(1).normal(size=(padded(inner), columns)),
-        rng(2).normal(size=columns),
-    )
+    a = rng().random((rows, inner)) < 0.5
+    b = rng(1).normal(size=(padded(inner), columns))
+    bias = rng(2).normal(size=columns)
     out = aligned.zeros(rows, padded(columns))
     binary_product(
         gibbs.pack(a), rows, inner, aligned.copy(b), aligned.copy(bias), out, gibbs.scratch(0)

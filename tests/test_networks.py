@@ -75,11 +75,9 @@ def test_the_rbm_update_equals_numpy_given_the_same_samples(inputs, labels, hidd
     settings = Rbm(epochs=1, batch=rows, average=0, rate=0.3, momentum=0.6, decay=0.05)
     after, visible, _ = train(settings, layer, patterns, order, random)
 
-    (w, _b, c), v0, v1 = (
-        layer.parts,
-        patterns[order],
-        gibbs.unpack(visible.bits, rows, inputs + labels),
-    )
+    w, _b, c = layer.parts
+    v0 = patterns[order]
+    v1 = gibbs.unpack(visible.bits, rows, inputs + labels)
     assert not labels or (v1[:, inputs:].sum(axis=1) == 1).all()
     p0, p1 = sigmoid(v0 @ w + c), sigmoid(v1 @ w + c)
     gradients = (
@@ -98,11 +96,9 @@ def test_the_rbm_samples_from_its_conditionals():
     _, visible, hidden = train(
         Rbm(epochs=1, batch=200_000), layer, v0, np.zeros(200_000, int), rng()
     )
-    (w, b, c), h, v1 = (
-        layer.parts,
-        gibbs.unpack(hidden.bits, 200_000, 4),
-        gibbs.unpack(visible.bits, 200_000, 6),
-    )
+    w, b, c = layer.parts
+    h = gibbs.unpack(hidden.bits, 200_000, 4)
+    v1 = gibbs.unpack(visible.bits, 200_000, 6)
     p = sigmoid(v0 @ w + c)[0]
     np.testing.assert_allclose(
         h.T.astype(float) @ h / len(h), np.outer(p, p) + np.diag(p - p**2), atol=0.005
@@ -202,10 +198,8 @@ def test_the_mlp_equals_numpy_trial_by_trial(inputs, hidden, responses, reward, 
 def test_the_mlp_update_is_the_finite_difference_gradient(seed):
     learner, seen = Mlp(hidden=3, epochs=1), trials(rng(seed).normal(size=(1, 4)), [seed % 2])
     start = learner.init(seen.space, rng(seed))
-    after, theta = (
-        learner.learn(start, seen, rng()),
-        [np.array(part, float) for part in attrs.astuple(start)],
-    )
+    after = learner.learn(start, seen, rng())
+    theta = [np.array(part, float) for part in attrs.astuple(start)]
 
     def error():
         return (
@@ -228,10 +222,8 @@ def test_the_mlp_update_is_the_finite_difference_gradient(seed):
     "task", ["double-context:holdout=any-3:repetitions=5", "hierarchical-rule:rule=flat"]
 )
 def test_an_mlp_run_does_not_depend_on_its_batch(task):
-    learner, seen = (
-        Mlp(epochs=4, hidden=45),
-        [plan(task, run).lessons[0].trials for run in range(7)],
-    )
+    learner = Mlp(epochs=4, hidden=45)
+    seen = [plan(task, run).lessons[0].trials for run in range(7)]
     starts = [learner.init(each.space, rng(n)) for n, each in enumerate(seen)]
     together = learner.learn_many(starts, seen, [rng(n) for n in range(7)])
     for n, state in enumerate(together):
@@ -241,10 +233,8 @@ def test_an_mlp_run_does_not_depend_on_its_batch(task):
 @given(seeds, st.integers(2, 6))
 def test_the_perceptron_converges_within_the_mistake_bound_and_then_stands_still(seed, width):
     random = rng(seed)
-    points, truth = (
-        np.c_[random.normal(size=(30, width)), -np.ones(30)],
-        random.normal(size=width + 1),
-    )
+    points = np.c_[random.normal(size=(30, width)), -np.ones(30)]
+    truth = random.normal(size=width + 1)
     margins = points @ truth / np.linalg.norm(truth)
     points, answers, margins = (
         each[abs(margins) > 0.1] for each in (points, (margins > 0).astype(int), margins)

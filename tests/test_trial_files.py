@@ -161,10 +161,8 @@ def test_the_responses_are_the_tasks_even_if_one_is_never_made():
 
 def test_the_tasks_feedback_counts():
     task, learner = "hierarchical-rule:feedback=reward", "rescorla-wagner:rate=0.1:gain=5"
-    record, data = (
-        ctaskfw.train(task, learner),
-        ctaskfw.simulate_subjects(task, learner, subjects=1),
-    )
+    record = ctaskfw.train(task, learner)
+    data = ctaskfw.simulate_subjects(task, learner, subjects=1)
     found = fit(
         data, learner, subject="subject", cues="item", choice="choice", outcome="outcome", task=task
     )

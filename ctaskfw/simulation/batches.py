@@ -49,10 +49,8 @@ class Batch:
         if shapes != agent.shapes:
             return None
         places = np.array([x.number if type(x) is Varying else -1 for x in leaves.numbers], int)
-        (numbers, *others), (plain_numbers, *plain_others) = (
-            leaves.arguments,
-            agent.leaves.arguments,
-        )
+        numbers, *others = leaves.arguments
+        plain_numbers, *plain_others = agent.leaves.arguments
         pairs = zip(
             [numbers[places < 0], *others], [plain_numbers[places < 0], *plain_others], strict=True
         )

@@ -52,9 +52,7 @@ def guessed(
     lesson = attrs.evolve(lesson, repetitions=min(episodes, lesson.repetitions))
     if is_expert:
         world: Any = _Telling(lesson.phase.world)
-        lesson, player = (
-            attrs.evolve(lesson, phase=attrs.evolve(lesson.phase, world=world)),
-            _Expert(world),
-        )
+        lesson = attrs.evolve(lesson, phase=attrs.evolve(lesson.phase, world=world))
+        player = _Expert(world)
     with interpreting(not compiled):
         return playing.play(player, (), lesson, plan.streams, phase)[1]

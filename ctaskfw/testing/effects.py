@@ -111,10 +111,8 @@ def _require_everywhere(
 ) -> None:
     RUNS.check(runs)
     registry = Registry(plugins)
-    model, chosen = (
-        resolve_one("learner", learner, registry),
-        resolve_one("effect", effect, registry),
-    )
+    model = resolve_one("learner", learner, registry)
+    chosen = resolve_one("effect", effect, registry)
     trier = Trier.of(chosen, registry, seed)
 
     def test(values: dict[str, Any]) -> None:

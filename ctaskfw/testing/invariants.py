@@ -94,10 +94,8 @@ def gradient(case: Case) -> None:
     for number, (weights, (old, new)) in enumerate(zip(weights_of(precise), pairs, strict=True), 1):
         for element in case.rng(4).permutation(weights.size)[:_MOST_ELEMENTS]:
             at = np.unravel_index(element, weights.shape)
-            expected, change = (
-                -rate * _slope(learner, precise, trial, weights, at),
-                float(new[at]) - float(old[at]),
-            )
+            expected = -rate * _slope(learner, precise, trial, weights, at)
+            change = float(new[at]) - float(old[at])
             if abs(change - expected) > 1e-3 * abs(expected) + 1e-5 * (1 + rate) * (
                 1 + abs(old).max()
             ):

@@ -173,10 +173,8 @@ def passive(case: Case) -> None:
 )
 def learns_from_its_errors(learner: Any) -> None:
     """After a wrong response, it matters which answer it is told."""
-    case, found = (
-        problems.taught(learner, problems.categories(1, responses=3), [0], 20, "label"),
-        [],
-    )
+    case = problems.taught(learner, problems.categories(1, responses=3), [0], 20, "label")
+    found = []
     for answer in 1, 2:
         log = as_log(case.trials)
         log.columns.rewards[:], log.columns.answers[:] = 0, answer

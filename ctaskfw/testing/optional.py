@@ -69,10 +69,8 @@ def _require_own_trace(case: Case) -> None:
     known = len(trials) // 2 + 1
     require_close(traced[:known], other[:known], "trace with other later answers", ROUNDING)
     easy = problems.taught(case.learner, problems.categories(2), (0, 1), 100, trials.feedback)
-    first, found = (
-        easy.output(easy.start()),
-        case.learner.trace(easy.start(), easy.trials, easy.rng()),
-    )
+    first = easy.output(easy.start())
+    found = case.learner.trace(easy.start(), easy.trials, easy.rng())
     is_flat = np.allclose(found, first[easy.trials.rows], rtol=0, atol=1e-7)
     require(not is_flat or abs(easy.result() - first).max() < 0.1, "its trace never learns")
 

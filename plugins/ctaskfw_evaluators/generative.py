@@ -104,11 +104,9 @@ class Fantasies:
             )
 
     def evaluate(self, record: Record) -> dict[str, float | Array]:
-        learner, rng, data = (
-            _generative(record, "sample"),
-            record.rng(),
-            record.experiment.inputs[record.trained],
-        )
+        learner = _generative(record, "sample")
+        rng = record.rng()
+        data = record.experiment.inputs[record.trained]
         if (sampled := self.chains * self.steps * data.shape[1]) > _MOST_SAMPLED:
             raise Skip(
                 f"too many samples (chains × steps × inputs) on this task: {sampled:,}; "

@@ -38,10 +38,8 @@ def train(
     networks = backprop.Networks(rows.reshape(-1), bias, aligned.ones(hidden), hidden, rows.size)
     places = (1 + k + np.arange(2 * _BLOCK)) * rows.shape[1]
     offsets = np.c_[np.tile(places[:_BLOCK], (_BLOCK, 1)), places[_BLOCK:]].ravel()
-    values, (targets, steps) = (
-        np.ones((_BLOCK, _BLOCK + 1), np.float32),
-        np.zeros((2, _BLOCK, k), np.float32),
-    )
+    values = np.ones((_BLOCK, _BLOCK + 1), np.float32)
+    targets, steps = np.zeros((2, _BLOCK, k), np.float32)
     lessons = backprop.Lessons(
         offsets,
         values.ravel(),

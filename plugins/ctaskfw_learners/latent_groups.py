@@ -42,11 +42,9 @@ class _Levels:
 
     def read(self, inputs: Array) -> tuple[Array, Array, Array]:
         """Each combination of levels that a row could be: the row, the levels, and their share."""
-        rows, items, shares = (
-            np.arange(len(inputs)),
-            np.empty((len(inputs), 0), int),
-            np.ones(len(inputs)),
-        )
+        rows = np.arange(len(inputs))
+        items = np.empty((len(inputs), 0), int)
+        shares = np.ones(len(inputs))
         for columns, values, start in zip(
             self.space.factors, self.values, self.starts, strict=False
         ):

@@ -71,10 +71,8 @@ class Mlp:
         def uniform(*shape: int) -> Array:
             return rng.random(shape, np.float32) - np.float32(0.5)
 
-        hidden_bias, output_bias = (
-            np.zeros(self.hidden, np.float32),
-            np.zeros(space.n_responses, np.float32),
-        )
+        hidden_bias = np.zeros(self.hidden, np.float32)
+        output_bias = np.zeros(space.n_responses, np.float32)
         return Weights(
             uniform(space.n_inputs, self.hidden),
             hidden_bias,

@@ -46,10 +46,8 @@ class Sklearn:
         return Fitted(Trials(space, np.empty(0, int), np.empty(0, int)))
 
     def learn(self, state: Fitted, trials: Trials, rng: Rng) -> Fitted:
-        rows, answers = (
-            np.r_[state.trials.rows, trials.rows],
-            np.r_[state.trials.responses, trials.responses],
-        )
+        rows = np.r_[state.trials.rows, trials.rows]
+        answers = np.r_[state.trials.responses, trials.responses]
         seen = Trials(trials.space, rows, answers)
         if len(np.unique(answers)) < 2:
             return Fitted(seen)

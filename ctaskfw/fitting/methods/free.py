@@ -86,10 +86,8 @@ class Free:
         if not self.is_whole.any():
             return np.asarray(found)
         values = np.empty((*points.shape[:-1], len(self)))
-        values[..., ~self.is_whole], values[..., self.is_whole] = (
-            found,
-            self.whole_values[combinations],
-        )
+        values[..., ~self.is_whole] = found
+        values[..., self.is_whole] = self.whole_values[combinations]
         return values
 
     def sample(self, count: int, rng: Rng) -> Array:

@@ -61,10 +61,8 @@ class Individual:
         """At the given values, which may also set parameters that are not free."""
         others = {name: value for name, value in given.items() if name not in self.free.ranges}
         free = attrs.evolve(self.free, learner=attrs.evolve(self.free.learner, **others))
-        scorer, values = (
-            attrs.evolve(self, free=free),
-            np.array([given[n] for n in free.ranges], float),
-        )
+        scorer = attrs.evolve(self, free=free)
+        values = np.array([given[n] for n in free.ranges], float)
         numbers = {name: v for name, v in others.items() if isinstance(v, int | float)}
         found = scorer._described(scorer.likelihood(), values, values)
         return found | as_found(**{"converged": True, "given": numbers} | known)

@@ -38,10 +38,8 @@ class Chains:
             )
             row[block.start : logistic_stop] = free[block.start : logistic_stop]
         self._spans = np.array(spans, np.int64).reshape(-1, 6)
-        self._weights, self._bias = (
-            aligned.zeros(*[padded(network.units)] * 2),
-            aligned.copy(network.bias),
-        )
+        self._weights = aligned.zeros(*[padded(network.units)] * 2)
+        self._bias = aligned.copy(network.bias)
         self.weights, self.bias = (
             self._weights[: network.units, : network.units],
             self._bias[: network.units],

@@ -128,11 +128,9 @@ def _complete(state: Stack, known: Array, rng: Rng, steps: int) -> Array:
     guess, takes one Gibbs step at the top, comes down, and puts the known inputs back."""
     *lower, top = state.layers
     network, unknown = top.network(), np.isnan(known)
-    states, guess, imagined = (
-        independent_states(network, len(known), rng),
-        np.where(unknown, 0, known),
-        [],
-    )
+    states = independent_states(network, len(known), rng)
+    guess = np.where(unknown, 0, known)
+    imagined = []
     chains = Chains(network, states, rng)
     for _ in range(steps):
         below = state.top_inputs(guess)

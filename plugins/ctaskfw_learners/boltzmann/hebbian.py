@@ -69,18 +69,14 @@ def learn(
     n = machine.network.units
     # Each holds the weights, and then the biases in one more row.
     theta, data, model, mask = (aligned.zeros(n + 1, padded(n)) for _ in range(4))
-    theta[:n, :n], theta[n, :n], mask[:n, :n] = (
-        machine.network.weights,
-        machine.network.bias,
-        connected,
-    )
+    theta[:n, :n] = machine.network.weights
+    theta[n, :n] = machine.network.bias
+    mask[:n, :n] = connected
     velocity = (
         aligned.zeros(theta.size) if machine.velocity is None else aligned.copy(machine.velocity)
     )
-    network, updates = (
-        attrs.evolve(machine.network, weights=theta[:n, :n], bias=theta[n, :n]),
-        machine.updates,
-    )
+    network = attrs.evolve(machine.network, weights=theta[:n, :n], bias=theta[n, :n])
+    updates = machine.updates
     for batch in lessons:
         data[:n, :n], data[n, :n] = positive(network, batch)
         model[:n, :n], model[n, :n] = negative(network)

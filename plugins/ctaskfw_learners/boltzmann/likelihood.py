@@ -95,10 +95,8 @@ def _with_each_label(network: Network, inputs: Array) -> Array:
 def log_weights(network: Network, inputs: Array) -> tuple[Array, bool]:
     """Rows × labels (or one column): log Σ_h exp(goodness), and whether that is exact. If it is
     not, it is the mean-field bound."""
-    clamped, (listed, summed) = (
-        _with_each_label(network, inputs),
-        _split(network, free_inputs=False),
-    )
+    clamped = _with_each_label(network, inputs)
+    listed, summed = _split(network, free_inputs=False)
     exact = len(listed) <= EXACT_UNITS_PER_ROW
     sums = (
         _enumerate(network, clamped, listed, summed)
@@ -147,8 +145,6 @@ def annealed(
 
 def log_likelihood(network: Network, inputs: Array, rng: Rng) -> tuple[Array, bool]:
     """log P(inputs), with any labels summed out, and whether it is exact."""
-    (weights, exact), (log_z, exact_z) = (
-        log_weights(network, inputs),
-        log_partition(network, inputs, rng),
-    )
+    weights, exact = log_weights(network, inputs)
+    log_z, exact_z = log_partition(network, inputs, rng)
     return log_sum_exp(weights) - log_z, exact and exact_z

@@ -41,10 +41,8 @@ class Network:
         skip_past(total, JOINED_UNITS, "units to treat as one network")
         weights, bias = np.zeros((total, total)), np.zeros(total)
         for number, (w, b, c) in enumerate(parts):
-            below, above = (
-                np.arange(*starts[number : number + 2]),
-                np.arange(*starts[number + 1 : number + 3]),
-            )
+            below = np.arange(*starts[number : number + 2])
+            above = np.arange(*starts[number + 1 : number + 3])
             below = np.r_[below, np.arange(total - len(b) + len(below), total)]
             weights[np.ix_(below, above)] = w
             bias[below] += b
@@ -122,10 +120,8 @@ class Network:
         shown = np.r_[0 : self.inputs, hidden.stop : self.units]
         is_large = self.units > _MOST_PRECISE
         kind: Any = np.float32 if is_large else float
-        bias, inner = (
-            self.bias[hidden].astype(kind),
-            self.weights[hidden, hidden].astype(kind, copy=False),
-        )
+        bias = self.bias[hidden].astype(kind)
+        inner = self.weights[hidden, hidden].astype(kind, copy=False)
         given = clamped[:, shown].astype(kind) @ self.weights[shown, hidden].astype(kind) + bias
         tolerance = max(tolerance, _COARSE) if is_large else tolerance
         rows = np.arange(len(clamped))
@@ -146,10 +142,8 @@ class Network:
         if self.lateral:
             for start in range(0, now.shape[1], _STRIP):
                 strip = slice(start, start + _STRIP)
-                fields, own = (
-                    (given[:, strip] + now @ inner[:, strip]).T.copy(),
-                    now[:, strip].T.copy(),
-                )
+                fields = (given[:, strip] + now @ inner[:, strip]).T.copy()
+                own = now[:, strip].T.copy()
                 changes, within = np.zeros_like(own), inner[strip, strip].T.copy()
                 for unit in range(len(own)):
                     new = logistic(fields[unit] + within[unit, :unit] @ changes[:unit])

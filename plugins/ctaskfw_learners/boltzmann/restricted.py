@@ -100,10 +100,8 @@ def random_stack(s: LayerSettings, space: Space, rng: Rng) -> tuple[Layer, ...]:
     sizes.skip_past(len(space.inputs) * s.depth * s.hidden, sizes.NUMBERS, "items × hidden units")
     stack = []
     for number in range(s.depth):
-        inputs, labels = (
-            s.hidden if number else space.n_inputs,
-            space.n_responses * (number == s.depth - 1),
-        )
+        inputs = s.hidden if number else space.n_inputs
+        labels = space.n_responses * (number == s.depth - 1)
         weights = rng.normal(0, s.init_sd, (inputs + labels, s.hidden))
         visible = np.r_[_visible_biases(s, space, number), np.zeros(labels)]
         stack.append(Layer.of(weights, visible, np.full(s.hidden, s.hidden_bias), labels))
@@ -179,11 +177,9 @@ def train(
     rule = ascent.Rule(rate, float(s.momentum), float(s.decay), theta.weights.size, connected)
     sparsity = (0.0, 0.0) if s.sparsity is None else (float(s.sparsity), float(s.sparsity_cost))
     schedule = Schedule(batches, int(s.steps), persistent, *sparsity, slowing, _GROWN, np.ones(1))
-    patterns, order, velocity = (
-        aligned.copy(patterns),
-        order.astype(np.uint32),
-        aligned.copy(layer.velocity),
-    )
+    patterns = aligned.copy(patterns)
+    order = order.astype(np.uint32)
+    velocity = aligned.copy(layer.velocity)
     work = (
         visible,
         hidden,

@@ -61,10 +61,8 @@ class Kalman:
                 covariance = state.covariances[k]
                 for i in range(len(x)):
                     covariance[i, i] += self.q
-                spread, error = (
-                    self.spread(covariance, x),
-                    target(outcome, k) - dot(x, state.means[k]),
-                )
+                spread = self.spread(covariance, x)
+                error = target(outcome, k) - dot(x, state.means[k])
                 variance = max(dot(x, spread), 0.0)
                 add(state.means[k], error / (variance + self.r), spread)
                 for i in range(len(x)):

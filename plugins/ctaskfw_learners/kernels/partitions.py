@@ -118,10 +118,8 @@ def resample(
     """
     first, levels, blocks = starts[f], starts[f + 1] - starts[f], np.empty(len(items), np.int64)
     used, columns = _number_blocks(items, groups, starts, f, slots, blocks), counts.shape[1]
-    totals, own = (
-        np.zeros((used, columns, levels), np.int32),
-        np.zeros((used, columns, 1), np.int32),
-    )
+    totals = np.zeros((used, columns, levels), np.int32)
+    own = np.zeros((used, columns, 1), np.int32)
     bounds = np.searchsorted(items[order, f], np.arange(first, first + levels + 1))
     sizes, open_groups, scores = np.zeros(levels), np.empty(levels, np.int64), np.empty(levels)
     for level in range(levels):

@@ -19,12 +19,10 @@ def add_log_products(first: Array, second: Array, together: int, sums: Array) ->
         for start in range(0, first.shape[2], together):
             products.fill(1.0)
             for j in range(start, min(start + together, first.shape[2])):
-                off, on, other_off, other_on = (
-                    first[0, r, j],
-                    first[1, r, j],
-                    second[0, j],
-                    second[1, j],
-                )
+                off = first[0, r, j]
+                on = first[1, r, j]
+                other_off = second[0, j]
+                other_on = second[1, j]
                 for s in range(len(products)):
                     products[s] *= off * other_off[s] + on * other_on[s]
             for s in range(len(products)):

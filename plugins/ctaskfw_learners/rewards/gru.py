@@ -126,12 +126,10 @@ def gradients(net: Net) -> tuple[Array, Array, Array]:
 
 
 def _adam(layer: Array, gradient: Array, rate: float, step: int) -> None:
-    weights, first, second, slopes = (
-        layer[0].ravel(),
-        layer[1].ravel(),
-        layer[2].ravel(),
-        gradient.ravel(),
-    )
+    weights = layer[0].ravel()
+    first = layer[1].ravel()
+    second = layer[2].ravel()
+    slopes = gradient.ravel()
     correction = math.sqrt(1 - 0.999**step)
     size, floor = rate * correction / (1 - 0.9**step), 1e-8 * correction
     for i in range(min(min(len(weights), len(slopes)), min(len(first), len(second)))):

@@ -39,10 +39,8 @@ def task(experiment: Experiment) -> Figure:
     table, coding = whole.subplots(1, 2, width_ratios=[1, 1.15])
     _title(table, "A", "Responses")
     for item in experiment.items:
-        context, stimulus = (
-            int(str(item.levels["context"])) - 1,
-            "ABCD".index(str(item.levels["stimulus"])),
-        )
+        context = int(str(item.levels["context"])) - 1
+        stimulus = "ABCD".index(str(item.levels["stimulus"]))
         x, y = 2.2 * (context % 2) + stimulus % 2, 2.5 * (context // 2) + stimulus // 2
         table.bar(x, 0.94, 0.94, y - 0.47, color=_X if item.response == "X" else _Y)
         table.text(

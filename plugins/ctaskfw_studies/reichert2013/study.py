@@ -83,10 +83,8 @@ class Reichert2013:
             deep("shapes", "no homeostasis"),
             deep("shapes", "homeostasis"),
         )
-        without, early = (
-            deep("shapes", "no homeostasis")[1],
-            deep("shapes", "homeostasis, at first")[1],
-        )
+        without = deep("shapes", "no homeostasis")[1]
+        early = deep("shapes", "homeostasis, at first")[1]
         yield Claim(
             "Without homeostasis it does not.",
             "a share under 0.01",
