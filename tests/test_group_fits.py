@@ -38,6 +38,7 @@ def test_gershmans_model_frequencies():
     evidence = pd.read_csv(human_data("gershman2018_evidence.csv"))
     found = select(evidence[["ucb", "thompson", "hybrid", "value"]].to_numpy())
     assert found.alpha == pytest.approx([20.16, 2.90, 24.14, 1.80], abs=0.01)
+    assert found.frequency == pytest.approx(found.alpha / 49)
     assert found.risk == pytest.approx(2.767e-5, rel=1e-2)
 
 

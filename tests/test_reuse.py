@@ -35,6 +35,10 @@ WAYS = {
         "state = state + [importlib.import_module('bias').BIAS, 0]",
         "import importlib",
     ),
+    "a folder's listing": (
+        "state = state + [float(os.listdir('biases')[0]), 0]",
+        "",
+    ),
     "a variable": ("state = state + [float(os.environ['BIAS']), 0]", ""),
 }
 
@@ -47,9 +51,12 @@ def test_whatever_a_learner_reads_counts(here, monkeypatch, way):
         (here / "bias.txt").write_text(bias)
         (here / "bias.py").write_text(f"BIAS = {bias}")
         monkeypatch.setenv("BIAS", bias)
+        shutil.rmtree("biases", ignore_errors=True)
+        (here / "biases" / bias).mkdir(parents=True)
         found.append(run())
     assert list(map(says_a, found)) == [(0, True), (0, False), (3, False)]
     assert "bias" in repr(found[1]).partition("Computed afresh: ")[2].lower()
+    assert ["afresh" in repr(each) for each in found] == [False, True, False]
 
 
 def test_a_list_that_the_first_run_does_not_draw_counts(here):

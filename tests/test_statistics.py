@@ -36,6 +36,17 @@ def test_a_constant_difference_gets_the_sign_test():
     assert paired(np.ones(10), np.ones(10)).p == 1
 
 
+def test_a_difference_is_bounded_by_the_span_of_its_metric():
+    unseen = stats.binomtest(0, 10).proportion_ci().high
+    found = paired(np.full(10, 2.0), np.full(10, 2.0), (1, 4)).difference
+    assert (found.low, found.high) == pytest.approx((-3 * unseen, 3 * unseen))
+
+
+def test_estimates_show_about_four_digits():
+    shown = [str(estimate([size, size + 1.0])) for size in (1, 10, 100)]
+    assert shown == ["1.500 ± 0.500", "10.50 ± 0.50", "100.5 ± 0.5"]
+
+
 def test_holm():
     assert holm([0.04, 0.01, 0.03, 0.005]) == pytest.approx([0.06, 0.03, 0.06, 0.02])
 

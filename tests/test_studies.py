@@ -1,10 +1,11 @@
+import re
+
 import attrs
 import pandas as pd
 import pytest
 
 import ctaskfw
 from ctaskfw import Matrix
-from ctaskfw_studies import melchior2016
 from ctaskfw_studies.raudies2014.conditions import Condition, references
 from ctaskfw_studies.reichert2013 import study as reichert
 from support import names
@@ -40,21 +41,28 @@ def test_a_sample_of_the_reference_values_holds():
         assert abs(ours.mean - known.mean) <= known.tolerance(ours), cell
 
 
+# The runs here, and each claim's verdict in the full study. A dot is one that needs more runs.
+VERDICTS = {
+    "context-memory": (10, "++----+-----"),
+    "category-learning": (10, "+-------+-+.----"),
+    "related-tasks": (3, "+++++.--.-+"),
+    "generalisation": (2, "-....++"),
+    "raudies2014": (2, "++++++.+++..+..+.....+..-...++++...+"),
+    "reichert2013": (3, "++-+++.++."),
+    "melchior2016": (3, "++++"),
+}
+
+
 @pytest.mark.parametrize("name", names("study"))
-def test_a_study_gives_its_claims_and_figures(cli, here, monkeypatch, name):
-    # The full sizes take minutes.
-    monkeypatch.setattr(
-        reichert,
-        "DEEP",
-        reichert.DEEP.replace("hidden=400", "hidden=16").replace("epochs=400", "epochs=2"),
-    )
-    monkeypatch.setattr(melchior2016, "UPDATES", 500)
-    result = cli(f"reproduce {name} --runs 2 --jobs 0 --out out")
+def test_a_study_gives_its_verdicts_and_figures(cli, here, monkeypatch, name):
+    small = reichert.DEEP.replace("hidden=400", "hidden=16").replace("epochs=400", "epochs=2")
+    monkeypatch.setattr(reichert, "DEEP", small)  # The full size takes minutes.
+    runs, verdicts = VERDICTS[name]
+    result = cli(f"reproduce {name} --runs {runs} --jobs 0 --out out")
     assert (result.exit_code, result.stderr) == (0, "")
     claims = pd.read_csv("out/claims.csv", dtype=str)
     assert list(claims) == ["claim", "expected", "measured", "holds"]
-    assert len(claims) >= 4
-    assert set(claims.holds) <= {"true", "false"}
+    assert re.fullmatch(verdicts.replace("+", "t").replace("-", "f"), "".join(claims.holds.str[0]))
     figures = {path.stem for path in (here / "out").glob("*.pdf")}
     assert figures
     assert "matrix" not in figures
