@@ -104,7 +104,9 @@ def test_the_limit_on_steps_is_for_each_episode(monkeypatch):
         played(earns=(earn(0, done=False),) * 3 + (earn(1),))
 
 
-@pytest.mark.parametrize(("criterion", "trials"), [(1, 1), (2, 5), (3, 6), ((3, 4), 5), (4, 12)])
+@pytest.mark.parametrize(
+    ("criterion", "trials"), [(1, 1), (2, 5), (3, 6), ((3, 4), 5), ((1, 2), 2), (4, 12)]
+)
 def test_a_criterion_counts_the_scored_trials(criterion, trials):
     shows = tuple(present(best=best) for best in (0, 1, 0, -1, 0, 0, 1))
     assert len(played(repetitions=12, shows=shows, criterion=criterion)) == trials

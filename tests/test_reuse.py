@@ -123,15 +123,19 @@ def test_a_damaged_piece_is_noticed_and_computed_again(here):
         (numbers,) = store.execute(
             "SELECT numbers FROM pieces ORDER BY length(numbers) DESC"
         ).fetchone()
-    content = bytearray((here / "out/results.sqlite").read_bytes())
-    start = content.index(numbers[:24])
-    content[start + 8 : start + 40] = bytes(32)
-    (here / "out/results.sqlite").write_bytes(content)
+    file = here / "out/results.sqlite"
+    # Everywhere, since a page that was split may still hold a copy.
+    file.write_bytes(file.read_bytes().replace(numbers[:40], numbers[:8] + bytes(32)))
     with pytest.raises(UsageError, match="damaged"):
         ctaskfw.load("out")
     second = run("gcm", plugins=(), runs=300)
     assert (second.reused < 300, "a stored piece was damaged" in repr(second)) == (True, True)
     assert second.frame.equals(first.frame)
+
+
+def test_a_skipped_cell_is_not_said_to_be_computed_afresh():
+    last = [run(["lookup", "rlwm"], plugins=()) for _ in range(2)][-1]
+    assert (last.reused, "afresh" in repr(last)) == (3, False)
 
 
 def test_a_store_that_is_cut_short_says_so(here):

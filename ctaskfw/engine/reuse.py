@@ -20,6 +20,7 @@ class Reuse:
         self._had_work = not store.is_empty
         self._changes: dict[str, list[str]] = {}
         self._causes: dict[str, None] = {}
+        self._new: list[str] = []
         self._states: dict[str, str] = {}
         self.libraries: set[str] = set()
 
@@ -38,8 +39,12 @@ class Reuse:
                     self._remember(self._store.reads(each))
                 return version
             causes.append(changes)
-        self._causes |= dict.fromkeys(causes[0] if causes else [_NEW])
-        return Version(name, digest([name, dict(given), len(stored)]), given)
+        key = digest([name, dict(given), len(stored)])
+        if causes:
+            self._causes |= dict.fromkeys(causes[0])
+        else:
+            self._new.append(key)
+        return Version(name, key, given)
 
     def _changes_in(self, version: Version, given: Mapping[str, str]) -> Iterator[str]:
         changed = False
@@ -78,6 +83,8 @@ class Reuse:
     @property
     def news(self) -> list[str]:
         """One line on what was not reused, if there was work to reuse."""
-        if not self._causes or not self._had_work:
+        # What was skipped is never stored, and is no news.
+        causes = [*self._causes, *[_NEW] * any(map(self._store.finished, self._new))]
+        if not causes or not self._had_work:
             return []
-        return [f"Computed afresh: {listing(self._causes, 4, '; ')}."]
+        return [f"Computed afresh: {listing(causes, 4, '; ')}."]

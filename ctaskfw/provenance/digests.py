@@ -17,6 +17,8 @@ _CODE = "code", "consts", "names", "varnames", "argcount", "kwonlyargcount", "ex
 # What Python and attrs derive from the rest of a class, or note about where it was written.
 _DERIVED = frozenset(
     [
+        "__annotate_func__",
+        "__annotations_cache__",
         "__attrs_props__",
         "__dict__",
         "__doc__",
