@@ -158,8 +158,24 @@ class Leaning(Fixed):
         return self.lean, 1 - self.lean, 0.0
 
 
-@pytest.mark.parametrize("is_interpreted", [False, True])
-def test_a_likelihood_sums_over_blocks_and_survives_long_ones(is_interpreted):
+@attrs.frozen
+class LeaningInPhases:
+    lean: float = ctaskfw.param(0.5, 0, 1)
+
+    def init(self, space, rng):
+        return ()
+
+    def learn(self, state, trials, rng):
+        return state
+
+    def predict(self, state, inputs):
+        return np.array([Leaning(lean=self.lean).act(state, x) for x in inputs])
+
+
+@pytest.mark.parametrize(
+    ("learner", "is_interpreted"), [(Leaning, False), (Leaning, True), (LeaningInPhases, True)]
+)
+def test_a_likelihood_sums_over_blocks_and_survives_long_ones(learner, is_interpreted):
     def block(responses):
         space = categories(1, responses=3)
         found = Log.blank(space, with_blank(space.inputs), np.zeros(len(responses), int))
@@ -168,7 +184,7 @@ def test_a_likelihood_sums_over_blocks_and_survives_long_ones(is_interpreted):
 
     blocks = [block([0, -1, 2]), block([0] * 999 + [1])]
     with interpreting(is_interpreted):
-        likelihood = Likelihood(Free(Leaning(), {"lean": (0, 1)}), blocks, Streams(0, 0))
+        likelihood = Likelihood(Free(learner(), {"lean": (0, 1)}), blocks, Streams(0, 0))
         values = np.array([[0.25], [0.25], [0.25], [0.95]])
         found = likelihood(values, np.array([1, 4, 1003, 1003]))
         whole = likelihood(values[:1])

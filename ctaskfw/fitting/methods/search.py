@@ -15,7 +15,7 @@ STARTS = Parameter("starts", 8, int, 1, 1000)
 _SCREENED = 8  # For each start and dimension.
 _APART = 0.12
 _WORTHWHILE = 0.005
-_SAME, RIVAL = 0.02, 5.0  # How far above the best a minimum is the same, and is a rival.
+_SAME, RIVAL = 0.003, 5.0  # How far above the best a minimum is the same, and is a rival.
 _MOST_ROUNDS = 6
 
 
@@ -69,8 +69,9 @@ def _leave_doubt(gaps: Array) -> Array:
 
 
 def thorough(size: int) -> int:
-    """The starts in all, where the first ones leave a doubt."""
-    return int(min(64, 4 * 2**size))
+    """The starts in all, where the first ones leave a doubt. A descent costs about size², so with
+    many parameters there are fewer."""
+    return int(min(4 * 2**size, max(24, 1024 // size**2))) if size else 0
 
 
 def sample_size(starts: int, size: int) -> int:
