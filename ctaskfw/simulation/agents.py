@@ -15,7 +15,7 @@ from ctaskfw.simulation.compiled.calling import Plugged, bound, is_interpreting,
 from ctaskfw.simulation.compiled.linking import Linked
 from ctaskfw.simulation.compiled.packing import NotCompiled
 from ctaskfw.simulation.compiled.reach import names_used
-from ctaskfw.simulation.compiled.states import fresh, require_apart
+from ctaskfw.simulation.compiled.states import fresh
 from ctaskfw.simulation.compiled.twins import as_numbers, fault
 from ctaskfw.simulation.log import Columns
 
@@ -84,7 +84,6 @@ class Agent:
 
 def agent_of(learner: Any, state: Any, log: Columns, stream: Stream) -> Agent | Linked:
     """For a one-trial learner. It works on a copy of the state."""
-    require_apart(state)
     if not is_interpreting():
         try:
             return linked(learner, state, log, stream)

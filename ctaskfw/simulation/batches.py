@@ -14,8 +14,9 @@ from ctaskfw.simulation.agents import Mind, Stream, driving, is_noisy, linked
 from ctaskfw.simulation.compiled.calling import is_interpreting, packed
 from ctaskfw.simulation.compiled.linking import Linked
 from ctaskfw.simulation.compiled.packing import Varying
-from ctaskfw.simulation.compiled.states import fresh, require_apart
+from ctaskfw.simulation.compiled.states import fresh
 from ctaskfw.simulation.log import Columns, Log
+from ctaskfw.simulation.onetrial import first_state
 
 
 @attrs.frozen(eq=False)
@@ -41,8 +42,7 @@ class Batch:
                 varying = attrs.evolve(learner, **placeholders)
             plain = attrs.evolve(learner, **example)
             shapes, leaves = packed((Mind.of(varying), fresh(varying.init(log.space, init()))))
-            require_apart(state := plain.init(log.space, init()))
-            agent = linked(plain, state, log.columns, init)
+            agent = linked(plain, first_state(plain, log.space, init()), log.columns, init)
         except Exception:
             return None
         # What a placeholder was left out of, or slipped through, must not differ.

@@ -4,16 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from ctaskfw.contracts.abilities import Derived, declared_names, offers
+from ctaskfw.contracts.abilities import Derived, declared_names, is_one_trial, offers
 from ctaskfw.contracts.trials import Array, Rng, Space, Trials
 from ctaskfw.simulation import loops
 from ctaskfw.simulation.agents import Stream, agent_of, driving
 from ctaskfw.simulation.compiled.calling import explained
+from ctaskfw.simulation.compiled.states import require_apart
 from ctaskfw.simulation.log import Log, with_blank
 
 
 def latents_of(learner: Any) -> tuple[str, ...]:
     return declared_names(learner, "latents")
+
+
+def first_state(learner: Any, space: Space, rng: Rng) -> Any:
+    """For either kind of learner."""
+    state = learner.init(space, rng)
+    return require_apart(state) if is_one_trial(type(learner)) else state
 
 
 def replay(

@@ -94,7 +94,7 @@ def _start(learner: Any, plan: Plan, phase: int = 0) -> Any:
     space = plan.lessons[phase].layout.space
     if not is_one_trial(type(learner)):
         space.require_inputs()
-    state = learner.init(space, plan.streams(Role.INIT, phase))
+    state = onetrial.first_state(learner, space, plan.streams(Role.INIT, phase))
     if offers(learner, "require_stable"):
         learner.require_stable(space)
     return state

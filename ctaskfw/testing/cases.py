@@ -48,7 +48,7 @@ class Case:
         return np.random.default_rng([self.seed, role])
 
     def start(self) -> Any:
-        return self.learner.init(self.trials.space, self.rng(1))
+        return onetrial.first_state(self.learner, self.trials.space, self.rng(1))
 
     def after(self, state: Any, trials: Trials | None = None, rng: Rng | None = None) -> Any:
         """The state after some trials, by default the case's own."""

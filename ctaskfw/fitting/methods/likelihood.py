@@ -109,7 +109,8 @@ class _OneTrialBlock(_Block):
 
     def _surprise(self, learner: Any, length: Array) -> float:
         def work() -> float:
-            state, columns = learner.init(self.log.space, self._init()), self.log.columns
+            state = onetrial.first_state(learner, self.log.space, self._init())
+            columns = self.log.columns
             agent = agent_of(learner, state, columns, self._learn)
             return float(driving(loops.surprise, agent)(columns, int(length[0])))
 

@@ -1,6 +1,6 @@
 """Copying states."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
@@ -31,17 +31,18 @@ def in_one_block(state: Any) -> tuple[Any, Array]:
     return _copy(state, place), memory
 
 
-def require_apart(state: Any) -> None:
-    """A copy would part them, and the learner would silently be another."""
+def require_apart(state: Any) -> Any:
+    """The state, unless its arrays overlap. A copy would part them, and silently be another."""
     owners: dict[int, list[Array]] = {}
     for array in _writable(state):
         others = owners.setdefault(id(array if array.base is None else array.base), [])
-        if any(np.shares_memory(array, other) for other in others):
+        if others and any(np.shares_memory(array, other) for other in others):
             raise ValueError(
                 "two arrays of the state are the same, or one is a view of the other. Give each "
                 "its own numbers, and take views inside act and update"
             )
         others.append(array)
+    return state
 
 
 def _is_plain(state: Any) -> bool:
@@ -52,19 +53,15 @@ def _is_plain(state: Any) -> bool:
     return state is None or isinstance(state, int | float | str | np.generic | Space)
 
 
-def _is_writable(value: Any) -> bool:
-    return isinstance(value, np.ndarray) and value.flags.writeable and not value.dtype.hasobject
+def _writable(state: Any) -> list[Array]:
+    found: list[Array] = []
+    _copy(state, found.append)
+    return found
 
 
-def _writable(state: Any) -> Iterator[Array]:
-    if isinstance(state, tuple):
-        for part in state:
-            yield from _writable(part)
-    elif _is_writable(state):
-        yield state
-
-
-def _copy(state: Any, copy: Callable[[Array], Array]) -> Any:
+def _copy(state: Any, copy: Callable[[Array], Any]) -> Any:
+    if isinstance(state, np.ndarray):
+        return copy(state) if state.flags.writeable and not state.dtype.hasobject else state
     if isinstance(state, tuple):
         return tuple.__new__(type(state), [_copy(part, copy) for part in state])
-    return copy(state) if _is_writable(state) else state
+    return state

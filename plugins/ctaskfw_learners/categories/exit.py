@@ -17,9 +17,10 @@ _RUNAWAY = 1e6
 
 class Network(NamedTuple):
     weights: Array  # Cues × responses.
-    attention_weights: Array  # U, exemplars × cues.
+    attention_weights: Array  # U, cues × exemplars.
     is_met: Array  # For each exemplar.
-    exemplars: Array
+    exemplars: Array  # Cues × exemplars.
+    sizes: Array  # Each exemplar's sum over the cues that are no bias.
     is_bias: Array  # For each cue: is it on in every trial?
 
 
@@ -52,12 +53,14 @@ class Exit:
     def init(self, space: Space, rng: Rng) -> Network:
         require_strengths(space)
         exemplars = space.inputs
+        is_bias = (exemplars == 1).all(axis=0) & (len(exemplars) > 1)
         return Network(
             np.zeros((space.n_inputs, space.n_responses)),
-            np.zeros(exemplars.shape),
+            np.zeros(exemplars.shape[::-1]),
             np.zeros(len(exemplars), bool),
-            constant(exemplars),
-            constant((exemplars == 1).all(axis=0) & (len(exemplars) > 1), bool),
+            constant(exemplars.T),
+            constant(abs(exemplars[:, ~is_bias]).sum(axis=1)),
+            constant(is_bias, bool),
         )
 
     def act(self, net: Network, x: Array) -> Array:
@@ -85,27 +88,31 @@ class Exit:
                 add(net.weights[i], self.rate * attention[i], errors)
                 change = self.exemplar_rate * (gains[i] - first[i]) * first[i]
                 for j in range(len(activations)):
-                    net.attention_weights[j, i] += change * activations[j] * net.exemplars[j, i]
+                    net.attention_weights[i, j] += change * activations[j] * net.exemplars[i, j]
         return (largest(errors),)
 
     def salience(self, net: Network, cue: int) -> float:
         return self.bias_salience if net.is_bias[cue] else 1.0
 
     def activations(self, net: Network, x: Array) -> Array:
-        found = np.zeros(len(net.exemplars))
+        """Distances start as those from a blank, so that absent cues cost no time."""
+        found = net.sizes.copy()
+        for i in range(len(x)):
+            if x[i] or net.is_bias[i]:
+                salience, stored = self.salience(net, i), net.exemplars[i]
+                for j in range(len(found)):
+                    counted = 0.0 if net.is_bias[i] else abs(stored[j])
+                    found[j] += salience * (abs(stored[j] - x[i]) - counted)
         for j in range(len(found)):
-            if net.is_met[j]:
-                distance = 0.0
-                for i in range(len(x)):
-                    distance += self.salience(net, i) * abs(net.exemplars[j, i] - x[i])
-                found[j] = math.exp(-self.c * distance)
+            found[j] = math.exp(-self.c * found[j]) if net.is_met[j] else 0.0
         return found
 
     def gains(self, net: Network, x: Array, activations: Array) -> Array:
-        found = times(activations, net.attention_weights)
+        found = np.zeros(len(x))
         for i in range(len(x)):
-            learned = math.exp(min(100.0, max(-100.0, found[i])))
-            found[i] = max(x[i], 0.0) * self.salience(net, i) * learned
+            if x[i] > 0:
+                learned = min(100.0, max(-100.0, dot(activations, net.attention_weights[i])))
+                found[i] = x[i] * self.salience(net, i) * math.exp(learned)
         return found
 
     def attention(self, gains: Array) -> tuple[Array, float]:

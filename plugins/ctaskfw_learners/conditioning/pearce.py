@@ -9,11 +9,11 @@ import numpy as np
 from ctaskfw import Array, Outcome, Rng, Space, param, softmax
 from ctaskfw_learners.numerics import constant
 from ctaskfw_learners.teaching import errors_of, named
-from ctaskfw_learners.vectors import add, dot
+from ctaskfw_learners.vectors import add, dot, times
 
 
 class Patterns(NamedTuple):
-    directions: Array  # The trained inputs, each of length 1.
+    directions: Array  # Inputs × patterns: the trained ones, each of length 1.
     strengths: Array  # Patterns × responses.
 
 
@@ -38,7 +38,7 @@ class Pearce:
         space.require_inputs()
         lengths = np.linalg.norm(space.inputs, axis=1, keepdims=True).clip(1e-300)
         return Patterns(
-            constant(space.inputs / lengths), np.zeros((len(lengths), space.n_responses))
+            constant((space.inputs / lengths).T), np.zeros((len(lengths), space.n_responses))
         )
 
     def act(self, state: Patterns, x: Array) -> Array:
@@ -51,8 +51,7 @@ class Pearce:
 
     def outputs(self, state: Patterns, x: Array) -> Array:
         found, length = np.zeros(state.strengths.shape[1]), math.sqrt(dot(x, x))
-        for j in range(len(state.directions)):
-            overlap = dot(x, state.directions[j])
+        for j, overlap in enumerate(times(x, state.directions)):
             if overlap > 0:
                 add(found, (overlap / length) ** self.d, state.strengths[j])
         return found
