@@ -21,7 +21,7 @@ def logistic(z: Array) -> Array:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * z))
 
 
-def precision_for(weights: Array) -> type:
+def precision_for(weights: Array) -> Any:
     """The kernels work in 32 bits. With many weights, more is not worth its time."""
     return np.float32 if weights.size >= MANY_WEIGHTS else float
 

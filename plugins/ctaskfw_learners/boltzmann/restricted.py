@@ -65,8 +65,8 @@ class Layer:
         """The hidden units' input, with the labels off."""
         weights, _, c = self.parts
         kind = precision_for(weights)
-        x, weights, c = (np.asarray(each, kind) for each in (inputs, weights, c))
-        return np.asarray(self.gains[0] * (x @ weights[: self.inputs] + c))
+        summed = np.asarray(inputs, kind) @ np.asarray(weights[: self.inputs], kind)
+        return np.asarray(self.gains[0] * (summed + np.asarray(c, kind)))
 
     def up(self, inputs: Array) -> Array:
         return logistic(self.hidden_fields(inputs))
