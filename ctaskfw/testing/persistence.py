@@ -38,8 +38,12 @@ def learns_from_every_input(learner: Any) -> None:
     if is_blind(learner):
         raise Skip("it does not look at its input")
     for column in range(3):
-        space = quantities((1, 1, 1), 1 - np.eye(3)[column])
-        cases = [taught(learner, space, x, 60, main_feedback(learner)) for x in ((0, 1), (1, 0))]
+        # Beside inputs of a half it is also the largest, which is all that a table looks at.
+        pairs = (np.where(np.arange(3) == column, [[1], [0]], others) for others in (1, 0.5))
+        cases = [
+            taught(learner, quantities(*pair), answers, 60, main_feedback(learner))
+            for pair, answers in product(pairs, ((0, 1), (1, 0)))
+        ]
         with showing(cases[0]):
             differs = any(np.ptp(case.result(), axis=0).any() for case in cases)
         require(differs, f"input {column + 1} of 3 makes no difference", example=cases[0])
