@@ -1,6 +1,7 @@
 """Weighted draws from one subject's posterior, given the group's distribution."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import attrs
@@ -15,6 +16,7 @@ from ctaskfw.simulation.randomness import Role, Streams
 
 _WIDTH = 12  # Of the search for the mode, in the group's standard deviations.
 _SLICES = 3
+_BITS = 30  # Of each coordinate of a Sobol point.
 
 
 class Normal(NamedTuple):
@@ -23,11 +25,6 @@ class Normal(NamedTuple):
     mean: Array
     root: Array
     draws: int
-
-    def log_density(self, points: Array) -> Array:
-        """Up to the constant that all normal densities share."""
-        standard = (points - self.mean) @ np.linalg.inv(self.root).T
-        return np.asarray(-(standard**2).sum(axis=1) / 2 - np.log(np.diag(self.root)).sum())
 
 
 @attrs.frozen(eq=False)
@@ -85,18 +82,31 @@ class Posterior:
 
 def _draw(parts: list[Normal], rng: Rng) -> Array:
     from scipy.special import ndtri
-    from scipy.stats import qmc
 
-    total = sum(part.draws for part in parts)
-    sobol = qmc.Sobol(len(parts[0].mean), seed=rng).random_base2((total - 1).bit_length())
-    standard = np.split(ndtri(sobol.clip(1e-9, 1 - 1e-9)), np.cumsum([p.draws for p in parts]))
+    counts = [part.draws for part in parts]
+    net = _sobol(len(parts[0].mean), (sum(counts) - 1).bit_length())
+    # Flipping the same random bits of every point keeps them evenly spread, and each one uniform.
+    shifted = net ^ rng.integers(2**_BITS, size=net.shape[1])
+    standard = np.split(ndtri((shifted + 0.5) / 2**_BITS), np.cumsum(counts))
     return np.concatenate([p.mean + z @ p.root.T for p, z in zip(parts, standard, strict=False)])
 
 
+@lru_cache(maxsize=16)
+def _sobol(size: int, doublings: int) -> Array:
+    from scipy.stats import qmc
+
+    points = qmc.Sobol(size, bits=_BITS, seed=0).random_base2(doublings)
+    return np.asarray(points * 2**_BITS, int)
+
+
 def _log_proposal(parts: list[Normal], points: Array) -> Array:
-    densities = np.array([part.log_density(points) + np.log(part.draws) for part in parts])
+    """Up to the constant that all normal densities share."""
+    means, roots, draws = map(np.array, zip(*parts, strict=True))
+    standard = np.linalg.inv(roots) @ (points.T - means[..., None])
+    scales = np.log(draws / len(points)) - np.log(roots.diagonal(0, 1, 2)).sum(axis=1)
+    densities = scales[:, None] - (standard**2).sum(axis=1) / 2
     largest = densities.max(axis=0)
-    return np.asarray(largest + np.log(np.exp(densities - largest).sum(axis=0) / len(points)))
+    return np.asarray(largest + np.log(np.exp(densities - largest).sum(axis=0)))
 
 
 def _following(points: Array, log_weights: Array, count: int) -> list[Normal]:

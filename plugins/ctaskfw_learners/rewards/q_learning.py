@@ -14,6 +14,7 @@ from ctaskfw_learners.vectors import exponentiate, lapse_by, normalise
 class Values(NamedTuple):
     learned: Array  # Inputs × responses: Q less its starting value.
     last: Array  # The last response.
+    scores: Array  # Room for one trial's.
 
 
 @attrs.frozen
@@ -43,10 +44,11 @@ class QLearning:
     discount: float = param(0.95, 0, 1, fit=False, doc="the worth of an episode's next step")
 
     def init(self, space: Space, rng: Rng) -> Values:
-        return Values(np.zeros((space.n_rows, space.n_responses)), np.full(1, -1))
+        learned = np.zeros((space.n_rows, space.n_responses))
+        return Values(learned, np.full(1, -1), np.zeros(space.n_responses))
 
     def act(self, state: Values, x: Array, trial: Trial) -> Array:
-        scores = np.empty(len(trial.options))
+        scores = state.scores
         for k in range(len(scores)):
             scores[k] = self.gain * state.learned[trial.row, k]
             scores[k] += self.stickiness * (k == state.last[0])
