@@ -189,3 +189,10 @@ def test_a_cache_that_is_damaged_or_cannot_be_written_costs_only_time(here, monk
 
     monkeypatch.setattr(os, "replace", over_quota)
     assert compiled("c")(5) == 10
+
+
+def test_numba_s_own_switch_runs_a_learner_as_python(shell, monkeypatch):
+    line = "run -t reversal:repetitions=20 -l q-learning --runs 3"
+    compiled = shell(line)
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    assert (shell(line).stdout, compiled.returncode) == (compiled.stdout, 0)

@@ -55,7 +55,7 @@ def step(mind: Any, state: Any, log: Columns, rng: Rng, t: int, is_told: bool) -
         log.options[-1 if log.done[t] else t + 1],
         rng,
     )
-    latents = as_numbers(mind.tell(state, x, outcome))
+    latents = as_numbers(mind.learner.update(state, x, outcome))
     if len(latents) and len(latents) != log.latents.shape[1]:
         fault(_LATENTS, log.latents.shape[1], len(latents))
     for n in range(len(latents)):
@@ -123,9 +123,6 @@ class Mind(Plugged):
     def ask(self, state: Any, x: Array, trial: Trial) -> Any:
         return self.learner.act(state, x)
 
-    def tell(self, state: Any, x: Array, outcome: Outcome) -> Any:
-        return self.learner.update(state, x, outcome)
-
 
 @attrs.frozen
 class _Attentive(Mind):
@@ -141,14 +138,14 @@ class Stepper:
     space: Space
 
     def at_work(self, state: Any, log: Columns, rng: Rng) -> Agent:
-        return Agent(self, [state], log, rng)
+        return Agent(Mind.of(self), [state], log, rng)
 
-    def ask(self, box: list[Any], x: Array, trial: Trial) -> Array:
+    def act(self, box: list[Any], x: Array, trial: Trial) -> Array:
         output = np.asarray(self.learner.predict(box[0], x[None]), float)
         require_shape(output, 1, self.space)
         return np.asarray(output[0])
 
-    def tell(self, box: list[Any], x: Array, outcome: Outcome) -> None:
+    def update(self, box: list[Any], x: Array, outcome: Outcome) -> None:
         rows = np.array([outcome.row])
         if outcome.answer >= 0:
             trial = Trials(self.space, rows, np.array([outcome.answer]))

@@ -17,6 +17,8 @@ def cached_jit(function: Callable[..., Any], version: str, title: str = "", **op
     """
     import numba
 
+    if numba.config.DISABLE_JIT:
+        return function
     function.__qualname__ += f"_{version}"  # The cache is named after the function.
     compiled = numba.njit(function, **options)
     try:

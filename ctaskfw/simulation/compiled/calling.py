@@ -1,5 +1,6 @@
 """Calling a loop: compiled if it can be, and otherwise as Python."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from ctaskfw.simulation.compiled.machine import Machine
 
 T = TypeVar("T")
+_IS_SWITCHED_OFF = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
 _notices: ContextVar[dict[str, None] | None] = ContextVar("notices", default=None)
 _interpreting = ContextVar("interpreting", default=False)
 _machines: dict[object, "Machine"] = {}
@@ -74,7 +76,7 @@ def notice(plugin: object, refusal: NotCompiled) -> None:
 
 
 def is_interpreting() -> bool:
-    return _interpreting.get()
+    return _IS_SWITCHED_OFF or _interpreting.get()
 
 
 @attrs.frozen

@@ -1,12 +1,16 @@
 """Everyday NumPy that numba lacks. Importing this loads numba."""
 
 import operator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numba import types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import overload, overload_method, register_jitable
+from numba.np import arrayobj
 
 _extend: Any = partial(overload, strict=False)
 _extend_method: Any = partial(overload_method, strict=False)
@@ -120,3 +124,21 @@ def overlap(first: Any, second: Any) -> bool:
     """As `np.may_share_memory`."""
     (low, high), (other_low, other_high) = _bounds(first), _bounds(second)
     return bool(low <= other_high and other_low <= high)
+
+
+@_jitable  # type: ignore[untyped-decorator]
+def _refuse_shapes(given: Any, wanted: Any) -> None:
+    raise ValueError("the shapes differ")
+
+
+@contextmanager
+def terse_errors() -> Iterator[None]:
+    """numba's message for `w[:] = v` with a wrong shape takes longer to compile than most learners.
+    Nobody would see it, since work that fails is done again as Python."""
+    with global_compiler_lock:
+        usual = arrayobj.raise_with_shape_context
+        arrayobj.raise_with_shape_context = _refuse_shapes
+        try:
+            yield
+        finally:
+            arrayobj.raise_with_shape_context = usual

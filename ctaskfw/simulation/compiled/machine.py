@@ -11,7 +11,7 @@ import numba
 import numpy as np
 
 from ctaskfw.provenance import libraries
-from ctaskfw.simulation.compiled import overloads
+from ctaskfw.simulation.compiled import extensions, overloads
 from ctaskfw.simulation.compiled.cache import cached_jit
 from ctaskfw.simulation.compiled.cloning import Clones
 from ctaskfw.simulation.compiled.packing import NotCompiled
@@ -44,8 +44,11 @@ def machine_for(
     arguments, and then a trial and a flag."""
     clones, kind = Clones(), numba.typeof(arguments)
     packed = "".join(f"{clones.expression(shape)}, " for shape in shapes)
-    call = f"{clones.name(clones.function(loop))}({packed}"
+    body = clones.function(loop)
+    call = f"{clones.name(body)}({packed}"
     if pinned:
+        # numba optimises a function again inside each caller, which takes seconds for a learner.
+        body.targetoptions["inline"] = "always"
         own, shared = (clones.name(overloads.reader_of(each)) for each in kind)
         signature: Any = overloads.STEP
         source = (
@@ -70,7 +73,7 @@ def machine_for(
     for name, method in methods.items():
         overloads.expect_method(name, method)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), extensions.terse_errors():
             entry.compile(signature)
     except Exception as error:
         return Machine(partial(_refuse, _why(error)), clones.is_current, 0)

@@ -17,7 +17,6 @@ _ENTRANCES = (
     "rewind",
     "numbers",
     "ask",
-    "tell",
     "put_on",
     "settle",
     "episodes",
