@@ -15,7 +15,7 @@ from ctaskfw.fitting.fits import Fits
 from ctaskfw.matrix.experimentfile import ExperimentFile
 from ctaskfw.matrix.runner import run_matrices
 from ctaskfw.pipeline import Options
-from ctaskfw.registry.discovery import Files, Registry
+from ctaskfw.registry.discovery import Files, Registry, paths_of
 from ctaskfw.registry.resolve import resolve_one, without_ranges
 from ctaskfw.reporting import outputs
 from ctaskfw.results.results import Results
@@ -55,7 +55,10 @@ def run(
             )
         flags = {"learners": learners, "runs": runs, "seed": seed, "jobs": jobs, "out": out}
         stated = {key: value for key, value in flags.items() if value is not None}
-        return _again(file.command, {**file.arguments, **stated, "scheduler": scheduler})
+        files = paths_of(file.arguments.get("plugins", ()), plugins)
+        return _again(
+            file.command, {**file.arguments, **stated, "plugins": files, "scheduler": scheduler}
+        )
     given = {"tasks": tasks, "learners": learners, "evaluators": evaluators}
     overrides = {key: value for key, value in given.items() if value is not None}
     registry = Registry(file.plugins, plugins)
@@ -85,10 +88,9 @@ def _again(command: str, arguments: dict[str, Any]) -> Any:
     }
     if command not in commands:
         raise unknown("command", command, commands)
-    for name in (
-        arguments.keys() - (known := inspect.signature(commands[command]).parameters).keys()
-    ):
-        raise unknown(f"setting of `{command}`", name, known)
+    known = inspect.signature(commands[command]).parameters
+    if strange := arguments.keys() - known.keys():
+        raise unknown(f"setting of `{command}`", min(strange), known)
     return commands[command](**arguments)
 
 

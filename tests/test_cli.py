@@ -22,6 +22,7 @@ from support import quick
         ("-t double-context -l mlp:rate=fast", "'rate' must be a finite number, not 'fast'"),
         ("-t double-context -l mlp:hidden", "should read parameter=value"),
         ("-t double-context -l mlp:hidden=1:hidden=2", "set twice"),
+        ("-t double-context -l mlp:hidden=1,epochs=2", "Put a colon before each setting"),
         ("-t double-context -l rbm:sampler=pdc", "Did you mean"),
         ("-t double-context:holdout=a1 -l mlp", "Did you mean 'A1'?"),
         ("-t double-context:holdout=A1+A1 -l mlp", "names an item twice"),

@@ -51,16 +51,18 @@ class Offer:
         return " ".join((self.cls.__doc__ or "").split("\n\n")[0].split())
 
 
+def paths_of(*files: Files) -> list[Path]:
+    groups = ([each] if isinstance(each, str | Path) else each for each in files)
+    return list(dict.fromkeys(Path(file).resolve() for group in groups for file in group))
+
+
 class Registry:
     """The installed plugins, and those in `files`."""
 
     def __init__(self, *files: Files) -> None:
         self.offers: list[Offer] = []
         self.problems: list[str] = []
-        listed = (
-            file for each in files for file in ([each] if isinstance(each, str | Path) else each)
-        )
-        self.files = list(dict.fromkeys(Path(file).resolve() for file in listed))
+        self.files = paths_of(*files)
         for point in entry_points(group=hooks.GROUP):
             self._load(point.dist.name if point.dist else point.module, point.load)
         for file in self.files:

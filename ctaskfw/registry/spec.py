@@ -38,6 +38,10 @@ class Spec:
                     f"'{parameter}' is set twice in '{text}'. To sweep, write {parameter}=a,b."
                 )
             sweeps[parameter] = [value.strip() for value in values.split(",")]
+            if "=" in values and "," in values.partition("=")[0]:
+                raise UsageError(
+                    f"In '{text}', a comma sweeps '{parameter}'. Put a colon before each setting."
+                )
             if "" in sweeps[parameter]:
                 raise UsageError(
                     f"A value of '{parameter}' is missing in '{text}'. For no value, write none."
