@@ -389,4 +389,43 @@ class WrongDerivative(TwoLayers):
         return hidden * (1 - hidden)
 
 
+class ForgetsABias(TwoLayers):
+    """It learns with a bias that it does not predict with."""
+
+    breaks = "backpropagation"
+
+    def init(self, space, rng):
+        return *TwoLayers.init(self, space, rng), np.zeros(6)
+
+    def learn(self, state, trials, rng):
+        first, second, bias = state
+        for x, target in zip(trials.inputs, trials.targets, strict=True):
+            hidden = np.tanh(x @ first + bias)
+            error = target - softmax(hidden[None] @ second)[0]
+            blame = 0.1 * second @ error * self.slope(hidden)
+            first, bias = first + np.outer(x, blame), bias + blame
+            second = second + 0.1 * np.outer(hidden, error)
+        return first, second, bias
+
+
+class OverwritesItsCounts(Sound):
+    breaks = "learns-with-all-its-state"
+
+    def init(self, space, rng):
+        return np.zeros((space.n_inputs, space.n_responses)), np.ones(space.n_responses)
+
+    def learn(self, state, trials, rng):
+        return state[0] + trials.inputs.T @ trials.targets, 1 + trials.targets.sum(axis=0)
+
+    def predict(self, state, inputs):
+        return softmax(inputs @ state[0] / state[1])
+
+
+class DecaysUpwards(Sound):
+    breaks = "stays-bounded"
+
+    def learn(self, weights, trials, rng):
+        return Sound.learn(self, weights, trials, rng) * 1.003 ** len(trials)
+
+
 LEARNERS = [each for each in list(globals().values()) if hasattr(each, "breaks")]

@@ -70,8 +70,53 @@ def world(breaks, **members):
     return type(breaks.title().replace("-", ""), (Lights,), {"breaks": breaks, **members})
 
 
+@attrs.frozen(kw_only=True)
+class SwappedLengths(Task):
+    breaks = "phase-lengths"
+    reversal_passes: int = param(3, 1, 12)
+
+    def build(self, rng):
+        return Experiment(TWO, [Phase(repetitions=self.reversal_passes), Phase("reversal")])
+
+
+def clusters(probe_of_a):
+    centres = {"A": (0.1, 0.2), "B": (0.8, 0.9)}
+    old = [
+        Item(f"{label}{n}", input=np.add(centre, 0.01 * n), response=label)
+        for label, centre in centres.items()
+        for n in range(3)
+    ]
+    return Experiment([*old, Item("new", input=probe_of_a, response="A", count=0)])
+
+
+def first_light_alone(self, state, rng):
+    light = state[0] if state[0] >= 0 else rng.integers(2)
+    state[0] = -1
+    return present((light,), best=light)
+
+
+def restless(self, clock, rng):
+    clock[0] += 1
+    return present((0,), best=max(0, clock[0] - 100) % 3)
+
+
 TASKS = [
     Grid,
+    SwappedLengths,
+    task("probes-fit-their-category", lambda: clusters((0.83, 0.95))),
+    task(
+        "probe-answers-vary",
+        lambda: Experiment([*TWO, *(Item(f"p{n}", {"cue": n}, "X", count=0) for n in range(3, 9))]),
+    ),
+    task(
+        "tests-teach-nothing", lambda: Experiment([*TWO, Item("c", {"cue": 3}, "X", group="new")])
+    ),
+    world(
+        "episodes-start-alike",
+        start=lambda self, rng: rng.integers(3, size=1),
+        show=first_light_alone,
+    ),
+    world("stays-learnable", start=lambda self, rng: np.zeros(1, int), show=restless),
     UnusedSize,
     task(
         "answers-vary",
@@ -165,6 +210,8 @@ EVALUATORS = [
     evaluator("numbers", lambda record: {"all": record.errors.mean()}),
     evaluator("same-seed", lambda record: {"noise": np.random.default_rng().random()}),
     evaluator("keeps-record", spoil),
+    evaluator("means-are-means", lambda record: {"mean_error": record.expected_errors.sum()}),
+    evaluator("known-answers", lambda record: {"brier": 1 - record.probabilities.max()}),
     evaluator("known-answers", lambda record: {"accuracy": np.nanmean(record.errors)}),
     evaluator(
         "known-answers",

@@ -31,6 +31,31 @@ def move(values, outcome, reward, rate):
     return (error,)
 
 
+@attrs.frozen(slots=False)
+class MultipliesByTemperature(Delta):
+    breaks = "decisiveness"
+    temperature: float = param(2.0, 0.1, 10)
+
+    def act(self, values, x, trial):
+        return softmax(values[trial.row], self.temperature)
+
+
+@attrs.frozen(slots=False)
+class NeverClearsItsMark(Delta):
+    breaks = "stickiness"
+    stickiness: float = param(0.5, 0, 2)
+
+    def init(self, space, rng):
+        return Delta.init(self, space, rng), np.zeros(space.n_responses)
+
+    def act(self, state, x, trial):
+        return softmax(state[0][trial.row] + self.stickiness * state[1], 4)
+
+    def update(self, state, x, outcome):
+        state[1][outcome.response] = 1
+        return Delta.update(self, state[0], x, outcome)
+
+
 class UpdatesACopy(Delta):
     breaks = "learns-in-place"
 

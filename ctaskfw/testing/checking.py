@@ -19,20 +19,34 @@ from ctaskfw.testing import (
     invariants,
     learners,
     learning,
+    meanings,
+    metrics,
     onetrial,
     optional,
     persistence,
+    probes,
     tasks,
     worlds,
 )
 from ctaskfw.testing.rules import Broken, CheckFailed, Rule
 from ctaskfw.testing.searching import Search
 
-_OF_LEARNERS = learners, onetrial, learning, persistence, episodes, gradients, optional, invariants
+_OF_LEARNERS = (
+    learners,
+    onetrial,
+    learning,
+    persistence,
+    meanings,
+    episodes,
+    gradients,
+    optional,
+    invariants,
+)
 RULES = {
-    "task": tasks.RULES[:1] + worlds.RULES[:4] + tasks.RULES[1:] + worlds.RULES[4:],
+    # A task that cannot be built or played breaks every later rule, so those come first.
+    "task": tasks.RULES[:1] + worlds.RULES[:4] + tasks.RULES[1:] + probes.RULES + worlds.RULES[4:],
     "learner": [rule for group in _OF_LEARNERS for rule in group.RULES],
-    "evaluator": evaluators.RULES,
+    "evaluator": evaluators.RULES + metrics.RULES,
     "effect": effects.RULES,
 }
 _BEHAVIOURS = {

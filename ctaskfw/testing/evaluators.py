@@ -1,6 +1,5 @@
 """The checks of an evaluator."""
 
-import re
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache, partial
@@ -34,15 +33,11 @@ _LEARNERS = {
     "mlp": {"hidden": 3, "epochs": 2},
     "rbm": {"hidden": 3, "epochs": 2},
 }
-_OTHERS = {"win-stay": {"lapse": 0.0}}
-_GOOD = re.compile(r"((mean|final|late|test)_)?(accuracy|(p_)?correct)")
-_BAD = re.compile(r"((mean|final|late|test)_)?(error(_rate)?|brier|(log_?)?loss|nll|r?mse)")
-_HABITS = re.compile(r"(p_)?(win.?stay|lose.?(shift|switch))")
 
 
 @cache
 def _learner(name: str) -> Any:
-    return Registry().find("learner", name).cls(**(_LEARNERS | _OTHERS)[name])
+    return Registry().find("learner", name).cls(**_LEARNERS[name])
 
 
 @attrs.frozen
@@ -190,33 +185,6 @@ def unscored_items(evaluator: Any) -> None:
     for name in set.intersection(*map(set, found)):
         none, last, first = (snapshot([each[name] for each in found[n::3]]) for n in range(3))
         require(none != last or none == first, f"'{name}' counts it as having the last response")
-
-
-@rule(
-    "Two arrays are out of step: one is sorted or shifted by a trial, and the other is not. Or a "
-    "sign is flipped.",
-    st.just,
-    count=1,
-)
-def known_answers(evaluator: Any) -> None:
-    """Metrics mean what they are called: errors fall and accuracy rises from a guesser to a learner
-    that knows the answers, and a learner that always stays after a win is found to."""
-    task = FactorialTask(levels=(3, 2), answers=(1, 0, 2, 0, 2, 1), repetitions=20)
-    knows, guesses = (_first_scores(evaluator, task, name) for name in ("lookup", "chance"))
-    for name in knows.keys() & guesses.keys():
-        sign = bool(_GOOD.fullmatch(name)) - bool(_BAD.fullmatch(name))
-        seen = f"'{name}' is {knows[name]} with the right answers, and {guesses[name]} for guesses"
-        require(not sign or np.all(sign * (knows[name] - guesses[name]) >= 0), seen)
-    for name, value in _first_scores(
-        evaluator, Registry().find("task", "bandit").cls(), "win-stay"
-    ).items():
-        require(not _HABITS.fullmatch(name) or np.all(value > 0.95), f"'{name}' is {value}, not 1")
-
-
-def _first_scores(evaluator: Any, task: Any, learner: str) -> dict[str, Any]:
-    with suppress(Skip):
-        return Case(evaluator, task, _learner(learner), 0).scores()[0]
-    return {}
 
 
 def _interpreted(case: Case) -> list[dict[str, Any]]:

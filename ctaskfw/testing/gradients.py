@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -20,7 +20,8 @@ from ctaskfw.testing.rules import Rule, require, require_close, rule_maker
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1)
-_SAMPLE, _STEP, _ALIKE = 24, 1e-5, 1e-3
+_ONE_PLAIN_STEP = {"epochs": 1, "dropout": 0.0}
+_SAMPLE, _STEP, _ALIKE = 60, 1e-5, 1e-3
 
 
 def _matrices(learner: Any) -> int:
@@ -34,54 +35,70 @@ def _matrices(learner: Any) -> int:
 
 
 @rule(
-    "A hidden layer's derivative belongs to another activation function, or is left out. If that "
-    "is meant, set this check aside.",
+    "A hidden layer's derivative belongs to another activation function or is left out, or act and "
+    "update work out a layer differently. If that is meant, set this check aside.",
     applies=lambda learner: "label" in feedback_of(learner) and _matrices(learner) > 1,
 )
 def backpropagation(learner: Any) -> None:
-    """If one layer follows the gradient of cross-entropy, no other follows it unit by unit at
-    rates of their own."""
-    once = {"epochs": 1} if "epochs" in parameters(type(learner)) else {}
+    """If one layer follows the gradient of cross-entropy, the others do not follow it unit by unit
+    at rates of their own: at the start, or after some learning."""
+    declared = parameters(type(learner))
+    plain = {name: value for name, value in _ONE_PLAIN_STEP.items() if name in declared}
     space = problems.quantities((0.9, 0.3, 0.6), (0.2, 0.8, 0.5), responses=3)
-    case = problems.taught(attrs.evolve(learner, **once), space, (0, 1), 1, "label")
+    case = problems.taught(attrs.evolve(learner, **plain), space, (0, 1), 6, "label")
     try:
-        found = list(_rates(case))
+        # Weights that start at 0 let no gradient through to the layer below.
+        found = [list(_steps(case, state)) for state in (case.start(), case.learned())]
     except (ValueError, ArithmeticError):  # Counts, say, that must not fall below 0.
         raise Skip("its arrays cannot be nudged, so they are no weights") from None
-    # A step is linear in the target, and so is the gradient: each weight then has one rate.
-    linear = {
-        number: rates[0]
-        for number, rates in enumerate(found, 1)
-        if rates.size > 6 and np.allclose(rates[0], rates[1], rtol=_ALIKE, atol=0) and rates.any()
-    }
-    uneven = [
-        number for number, rates in linear.items() if np.ptp(rates) > 20 * _ALIKE * abs(rates).max()
-    ]
-    if len(uneven) == len(linear):
+    layers = [step for steps in found for step in steps if step.is_along_the_gradient]
+    if not any(step.is_even for step in layers):
         raise Skip("no layer takes one step down the gradient of cross-entropy")
-    for number in uneven:
-        low, high = linear[number].min(), linear[number].max()
-        seen = f"array {number} of the state moves by {low:.3g} to {high:.3g} times its gradient"
-        require(False, seen, example=case)
+    if len({step.number for step in layers}) > 1:
+        for step in layers:
+            require(step.is_even, f"array {step.number} of the state {step}", example=case)
+            seen = f"array {step.number} of the state moves where its gradient is 0"
+            require(not step.strays, seen, example=case)
 
 
-def _rates(case: Case) -> Iterator[Array]:
-    """For each array, its change over its gradient: 2 × some weights. Both are differences between
-    two answers, which leaves out weight decay and all else that the answer does not touch."""
-    space, start = case.trials.space, case.start()
-    trials = [Trials(space, np.array([0]), np.array([answer])) for answer in range(3)]
+class _Step(NamedTuple):
+    """Some weights of one array, for two answers. `rates` is each one's change over its gradient,
+    and `strays` says that one changed which has no gradient."""
+
+    number: int
+    rates: Array
+    strays: bool
+
+    @property
+    def is_along_the_gradient(self) -> bool:
+        """A step is linear in the target, and so is the gradient: each weight then has one rate."""
+        first, second = self.rates
+        return bool(len(first) > 3 and first.any() and np.allclose(first, second, _ALIKE, 0))
+
+    @property
+    def is_even(self) -> bool:
+        return bool(np.ptp(self.rates[0]) <= 20 * _ALIKE * abs(self.rates[0]).max())
+
+    def __str__(self) -> str:
+        return f"moves by {self.rates[0].min():.3g} to {self.rates[0].max():.3g} times its gradient"
+
+
+def _steps(case: Case, start: Any) -> Iterator[_Step]:
+    """Changes and gradients are differences between two answers, which leaves out weight decay and
+    all else that the answer does not touch."""
+    trials = [Trials(case.trials.space, np.array([0]), np.array([answer])) for answer in range(3)]
     ends = [weights_of(case.after(fresh(start), each)) for each in trials]
     precise = in_float64(start)
-    for weights, *after in zip(weights_of(precise), *ends, strict=False):
+    for number, (weights, *after) in enumerate(zip(weights_of(precise), *ends, strict=False), 1):
         if weights.ndim != 2 or any(each.shape != weights.shape for each in after):
-            yield np.empty((2, 0))
             continue
         places = case.rng(4).permutation(weights.size)[:_SAMPLE]
         changes = np.array([each.ravel()[places] for each in after], float)
         slopes = np.array([_slopes(case, precise, weights, place) for place in places]).T
         changes, slopes = changes[1:] - changes[0], slopes[1:] - slopes[0]
         clear = (abs(slopes) > 1e-3).all(axis=0)
-        yield changes[:, clear] / slopes[:, clear]
+        strays = abs(changes[:, ~slopes.any(axis=0)]).max(initial=0) > 1e-4
+        yield _Step(number, changes[:, clear] / slopes[:, clear], bool(strays))
 
 
 def _slopes(case: Case, state: Any, weights: Array, place: int) -> Array:

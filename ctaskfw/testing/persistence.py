@@ -15,9 +15,10 @@ from ctaskfw.contracts.trials import Trials
 from ctaskfw.simulation.compiled.calling import interpreting
 from ctaskfw.simulation.log import likeliest, miss
 from ctaskfw.testing.cases import Case, writes_whole_phases
+from ctaskfw.testing.invariants import weights_of
 from ctaskfw.testing.learning import is_blind
 from ctaskfw.testing.problems import categories, main_feedback, quantities, showing, taught
-from ctaskfw.testing.rules import Rule, require, require_close, rule_maker
+from ctaskfw.testing.rules import Rule, numbers_in, require, require_close, rule_maker
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1, applies=lambda x: main_feedback(x) != "none")
@@ -81,6 +82,41 @@ def learns_again(learner: Any) -> None:
             errors.append(_error(case, state, (0, 1)) if is_sure else np.nan)
         seen = f"its errors after each of four phases are {errors}"
         require(errors[0] != 0 or not errors[-1] > 0, seen, example=case)
+
+
+@rule(
+    "It is assigned where it should be added to, as in total = new for total = total + new.",
+    applies=lambda learner: writes_whole_phases(learner) and _takes_labels(learner),
+)
+def learns_with_all_its_state(learner: Any) -> None:
+    """No array that sums up a call's trials, and that predictions use, forgets the calls before."""
+    case = taught(learner, categories(2, 3), (0, 1, 1, 0, 0, 1), 4, "label")
+    trials = case.trials
+    short, long = (case.after(case.start(), trials[:n]) for n in (5, 17))
+    usual, after_more = (case.after(each, trials[16:]) for each in (short, long))
+    # With the same last trials, so that a memory of just those does not count.
+    after_fewer = case.after(short, trials[19:])
+    arrays = zip(*map(weights_of, (usual, after_more, after_fewer)), strict=False)
+    for number, (own, more, fewer) in enumerate(arrays, 1):
+        if np.array_equal(own, more) and own.shape == fewer.shape and (own != fewer).any():
+            before, own[...] = case.output(usual), fewer
+            seen = f"array {number} of the state is the same whatever the earlier call taught"
+            require(np.array_equal(before, case.output(usual)), seen, example=case)
+
+
+@rule("A decay has the wrong sign, or a running mean keeps more than all of its old value.")
+def stays_bounded(learner: Any) -> None:
+    """On a steady task, no number in its state grows exponentially."""
+    case = taught(learner, categories(2), (0, 1), 500, main_feedback(learner))
+    state, sizes = case.start(), []
+    with showing(case), interpreting(False):
+        for _ in range(4):
+            state = case.after(state)
+            numbers = numbers_in(weights_of(state))
+            sizes.append(abs(numbers[np.isfinite(numbers)]).max(initial=1e-9))
+    # From 1,000 trials to 4,000, even a sum of counts grows only 16-fold.
+    seen = f"its largest is {sizes[0]:.3g} after 1,000 trials, and {sizes[-1]:.3g} after 4,000"
+    require(sizes[-1] < 100 * max(1, sizes[0]), seen, example=case)
 
 
 @rule("A prior or a count has the wrong sign, or is inverted.", applies=_takes_labels)

@@ -1,6 +1,5 @@
 """The checks of a task's items and phases."""
 
-import re
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -124,12 +123,12 @@ def first_experiment(task: Any) -> Experiment | None:
     return found if isinstance(found, Experiment) else None
 
 
-def _has_items(task: Any) -> bool:
+def has_items(task: Any) -> bool:
     return (experiment := first_experiment(task)) is None or bool(experiment.items)
 
 
 rule = rule_maker(RULES, cases)
-item_rule = rule_maker(RULES, across_ranges, count=100, applies=_has_items)
+item_rule = rule_maker(RULES, across_ranges, count=100, applies=has_items)
 
 
 @rule(
@@ -186,7 +185,7 @@ def consistent_labels(case: Case) -> None:
     "A whole number is a category, with an input of its own and no order. Write float(level) for "
     "a quantity, or str(level) if categories are meant.",
     count=8,
-    applies=_has_items,
+    applies=has_items,
 )
 def quantities_are_floats(case: Case) -> None:
     """No factor has many levels that are whole numbers with gaps between them."""
@@ -198,22 +197,9 @@ def quantities_are_floats(case: Case) -> None:
 
 
 @rule(
-    'A phase gives feedback unless it has feedback="none". If it is meant to, name it otherwise.',
-    count=4,
-)
-def tests_teach_nothing(case: Case) -> None:
-    """A phase that is called a test does not train items that no earlier phase has."""
-    experiment = case.experiment
-    for n, phase in enumerate(experiment.phases):
-        new = (experiment.training[n] > 0) & ~experiment.training[:n].any(axis=0)
-        if n and new.any() and re.fullmatch(r"(\w+\W)?(test|probe)s?(\W.*)?", phase.name, re.I):
-            require(False, f"phase '{phase.name}' trains '{experiment.names[new.argmax()]}'")
-
-
-@rule(
     "A rule is never false there, as with `a + b % 2` for `(a + b) % 2`.",
     count=8,
-    applies=_has_items,
+    applies=has_items,
 )
 def answers_vary(case: Case) -> None:
     """A phase that trains every level of its factors does not give all its items one answer."""
@@ -235,7 +221,7 @@ def probes_untrained(case: Case) -> None:
 
 @rule(
     "A symmetry swaps the responses but says that it keeps them, or the table has a slip.",
-    applies=_has_items,
+    applies=has_items,
 )
 def symmetries(case: Case) -> None:
     """Each declared symmetry maps the task onto itself."""
@@ -267,7 +253,7 @@ def seed_matters(case: Case) -> None:
     "Two items have the same input: a level was copied by mistake, or they share a list. If they "
     "are meant to be alike, make them one, with a count of 2.",
     _with_holdouts,
-    applies=_has_items,
+    applies=has_items,
 )
 def holdout_untrained(case: Case) -> None:
     """No held-out item is trained, under its own name or another."""

@@ -146,6 +146,44 @@ def episodes_restart(case: Case) -> None:
     require(False, "in every run, the first input is never shown after the first episode")
 
 
+@rule("The draw for later episodes differs from that in start, and stops one short.", _own, count=1)
+def episodes_start_alike(case: Case) -> None:
+    """What runs may start with is also shown after the first episode, in some run."""
+    firsts: set[int] = set()
+    later: set[int] = set()
+    for run in range(20):
+        log = next(_logs(Case(case.task, run), 60))
+        if not 1 < len(log.space.inputs) <= 12 or log.episodes[-1] < 50:
+            return
+        firsts.add(int(log.rows[0]))
+        later.update(log.rows[log.episodes > 0].tolist())
+    for row in firsts - later:
+        levels = [factor.level_in(log.space.inputs[row]) for factor in case.experiment.factors]
+        require(False, f"the levels {levels} are shown only in a first episode")
+
+
+@rule(
+    "A clock is compared with >= and never set back, so a change comes on every trial.",
+    _own,
+    count=1,
+)
+def stays_learnable(case: Case) -> None:
+    """If an input's best response lasts early in a run, it also lasts late in one."""
+    for log in _logs(case, 1000):
+        fifth = len(log) // 5
+        early, late = _lasting(log[:fifth]), _lasting(log[len(log) - fifth :])
+        seen = f"it is as last time on {early:.0%} of the first trials, and {late:.0%} of the last"
+        require(not (early > 0.9 and late < 0.45), seen)
+
+
+def _lasting(log: Log) -> float:
+    """How often the best response is as it was when the input was last shown; NaN if unclear."""
+    order = np.argsort(log.columns.shown, kind="stable")
+    shown, best = log.columns.shown[order], log.best[order]
+    again = (np.diff(shown) == 0) & (best[1:] >= 0) & (best[:-1] >= 0)
+    return float((np.diff(best) == 0)[again].mean()) if again.sum() >= 30 else np.nan
+
+
 @rule("A stimulus is drawn in start, and never again. Draw it for each episode.", _own, count=1)
 def episodes_vary(case: Case) -> None:
     """What is shown at random varies within a run, and not only between runs."""

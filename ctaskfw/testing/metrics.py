@@ -1,0 +1,86 @@
+"""The checks that an evaluator's metrics mean what they are called."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import attrs
+import numpy as np
+from hypothesis import strategies as st
+
+from ctaskfw.contracts.abilities import declared_names
+from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.onetrial import Outcome, Trial
+from ctaskfw.contracts.trials import Array, Rng, Space
+from ctaskfw.registry.discovery import Registry
+from ctaskfw.testing.evaluators import Case
+from ctaskfw.testing.rules import Rule, require, rule_maker
+from ctaskfw.testing.strategies import FactorialTask
+
+RULES: list[Rule] = []
+rule = rule_maker(RULES, st.just, count=1)
+_QUALIFIER = r"((mean|final|late|test|half|relative|normali[sz]ed)_)?"
+_GOOD = re.compile(_QUALIFIER + r"(accuracy|(p_)?correct)")
+_BAD = re.compile(_QUALIFIER + r"(error(_rate)?|brier(_score)?|(log_?)?loss|nll|r?mse)")
+_MEAN = re.compile(_QUALIFIER + r"entropy|mean_.*")
+_WIN, _LOSS = "(wins?|won|reward(ed)?)", "(lose|loss|lost|unrewarded)"
+_STAY, _SHIFT = "(stay|repeat)", "(shift|switch)"
+_HABITS = re.compile(
+    rf"(p_)?({_WIN}.?{_STAY}|{_STAY}_after_{_WIN}|{_LOSS}.?{_SHIFT}|{_SHIFT}_after_{_LOSS})(_rate)?"
+)
+
+
+@attrs.frozen
+class _Hedger:
+    """Once told an input's answer, it gives that the probability `right`."""
+
+    right: float
+
+    def init(self, space: Space, rng: Rng) -> Array:
+        return np.full((space.n_rows, space.n_responses), 1 / space.n_responses)
+
+    def act(self, chances: Array, x: Array, trial: Trial) -> Array:
+        return np.asarray(chances[trial.row])
+
+    def update(self, chances: Array, x: Array, outcome: Outcome) -> None:
+        chances[outcome.row] = (1 - self.right) / (chances.shape[1] - 1)
+        chances[outcome.row, outcome.answer] = self.right
+
+
+def _scores(evaluator: Any, task: Any, learner: Any) -> dict[str, Any]:
+    with suppress(Skip):
+        return Case(evaluator, task, learner, 0).scores()[0]
+    return {}
+
+
+@rule(
+    "Two arrays are out of step: one is sorted or shifted by a trial, and the other is not. Or a "
+    "sign is flipped, or a learner is compared with its own answers."
+)
+def known_answers(evaluator: Any) -> None:
+    """Errors fall and accuracy rises from a learner that is wrong to one that is right, and a
+    learner that always stays after a win, and shifts after a loss, is found to."""
+    task = FactorialTask(levels=(3, 2), answers=(1, 0, 2, 0, 2, 1), repetitions=20)
+    right, guessing, wrong = (_scores(evaluator, task, _Hedger(p)) for p in (0.98, 1 / 3, 0.01))
+    for name in right.keys() & guessing.keys() & wrong.keys():
+        sign = bool(_GOOD.fullmatch(name)) - bool(_BAD.fullmatch(name))
+        values = right[name], guessing[name], wrong[name]
+        seen = "'{}' is {} when right, {} when guessing and {} when wrong".format(name, *values)
+        require(not sign or np.all(sign * np.diff(values, axis=0) <= 0), seen)
+    registry = Registry()
+    bandit, habit = registry.find("task", "bandit").cls, registry.find("learner", "win-stay").cls
+    for name, value in _scores(evaluator, bandit(), habit(lapse=0.0)).items():
+        require(not _HABITS.fullmatch(name) or np.all(value > 0.95), f"'{name}' is {value}, not 1")
+
+
+@rule("It sums over the items, where it should sum over the responses or take a mean.")
+def means_are_means(evaluator: Any) -> None:
+    """A proportion, a mean or an entropy does not double with the number of items."""
+    few, many = (
+        _scores(evaluator, FactorialTask(levels=(n, 2), answers=(0, 1) * n), _Hedger(0.99))
+        for n in (2, 4)
+    )
+    for name in few.keys() & many.keys():
+        if _MEAN.fullmatch(name) or name in declared_names(evaluator, "proportions"):
+            doubles = not np.ndim(few[name]) and few[name] and np.isclose(many[name] / few[name], 2)
+            require(not doubles, f"'{name}' is {few[name]} with 4 items, and {many[name]} with 8")
