@@ -6,6 +6,7 @@ import attrs
 
 from ctaskfw import Effect, GroupScores
 from ctaskfw_effects.stimuli import Distortions, Rectangles, Trees
+from ctaskfw_papers import MEDIN, NOSOFSKY
 
 _TYPES = "I", "II", "III", "IV", "V", "VI"
 
@@ -85,9 +86,7 @@ class SixTypes(Effect):
     The size is the step from II to the next three, which models find hardest to show.
     """
 
-    cite: ClassVar = (
-        "Nosofsky, Gluck, Palmeri, McKinley & Glauthier (1994). Memory & Cognition 22: 352."
-    )
+    cite: ClassVar = NOSOFSKY
     evidence: ClassVar = (
         "The advantage of type II is disputed: it depends on the instructions and the stimuli "
         "(Kurtz et al. 2013)."
@@ -114,7 +113,7 @@ class FiveFour(Effect):
     """An item with close neighbours in its category is easier than one that is nearer the
     prototype."""
 
-    cite: ClassVar = "Medin & Schaffer (1978). Psychological Review 85: 207."
+    cite: ClassVar = MEDIN
     evidence: ClassVar = "Disputed: Smith & Minda 2000 found no such advantage over 30 data sets."
     least: ClassVar = 0.01
     human: ClassVar = 0.88 - 0.78

@@ -5,13 +5,14 @@ from typing import Any, ClassVar
 import attrs
 
 from ctaskfw import Design, Effect, GroupScores
+from ctaskfw_papers import SHANKS
 
 
 @attrs.frozen
 class Blocking(Effect):
     """Little is learned about a new cue beside one that already predicts the outcome."""
 
-    cite: ClassVar = "Shanks (1985). Quarterly Journal of Experimental Psychology 37B: 1."
+    cite: ClassVar = SHANKS
     evidence: ClassVar = (
         "It is larger if outcomes can add (Lovibond et al. 2003). Maes et al. 2016 report 15 "
         "failures to find it, in rodents. The trial counts are ours."
@@ -98,7 +99,7 @@ class RelativeValidity(Effect):
 class BackwardBlocking(Effect):
     """A cue loses strength when its partner later proves enough on its own."""
 
-    cite: ClassVar = "Shanks (1985). Quarterly Journal of Experimental Psychology 37B: 1."
+    cite: ClassVar = SHANKS
     evidence: ClassVar = (
         "Disputed: it is weak, and Larkin et al. 1998 did not find it. The trial counts are ours."
     )

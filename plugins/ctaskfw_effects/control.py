@@ -5,13 +5,14 @@ from typing import Any, ClassVar
 import attrs
 
 from ctaskfw import Effect, GroupScores
+from ctaskfw_papers import BADRE, COLLINS, DAW
 
 
 @attrs.frozen
 class HierarchicalRule(Effect):
     """A rule in which one feature says which other matters is learned better than a flat one."""
 
-    cite: ClassVar = "Badre, Kayser & D'Esposito (2010). Neuron 66: 315."
+    cite: ClassVar = BADRE
     evidence: ClassVar = "The defaults of `experts` were chosen on this task."
     human: ClassVar = 0.84 - 0.58
     evaluators: ClassVar = ()
@@ -33,7 +34,7 @@ class HierarchicalRule(Effect):
 class SetSize(Effect):
     """Each stimulus is learned faster when there are few to learn at once."""
 
-    cite: ClassVar = "Collins & Frank (2012). European Journal of Neuroscience 35: 1024."
+    cite: ClassVar = COLLINS
     evidence: ClassVar = "The number of blocks, and of showings in each, is ours."
     human: ClassVar = 0.939 - 0.587
     evaluators: ClassVar = ()
@@ -54,7 +55,7 @@ class TwoStep(Effect):
     Planning says to stay after a common reward or a rare loss, and otherwise to switch.
     """
 
-    cite: ClassVar = "Daw, Gershman, Seymour, Dayan & Dolan (2011). Neuron 69: 1204."
+    cite: ClassVar = DAW
     evidence: ClassVar = (
         "The human figure is that of Kool et al. 2016. Learners that do not plan can show a "
         "little of it, since the chances drift slowly."

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import attrs
 
 from ctaskfw import Array, Design, Effect, GroupScores
+from ctaskfw_papers import MERRITT
 
 _RANKS = "Ab1 Ba2 Bc1 Cb2 Cd1 Dc2 De1 Ed2 Ef1 Fe2 ×20; Bd? Db? Be? Eb? Ce? Ec?"
 
@@ -120,7 +121,7 @@ class TransitiveInference(Effect):
     A capital is an item on the left, a small letter one on the right, and response 1 is left.
     """
 
-    cite: ClassVar = "Merritt & Terrace (2011). Journal of Comparative Psychology 125: 227."
+    cite: ClassVar = MERRITT
     evidence: ClassVar = (
         "People who are unaware of the order pass only B against E (Frank et al. 2005). The trial"
         " counts are ours."
@@ -140,7 +141,7 @@ class SymbolicDistance(Effect):
     A capital is an item on the left, a small letter one on the right, and response 1 is left.
     """
 
-    cite: ClassVar = "Merritt & Terrace (2011). Journal of Comparative Psychology 125: 227."
+    cite: ClassVar = MERRITT
     evidence: ClassVar = "The trial counts are ours."
 
     def tasks(self) -> Any:

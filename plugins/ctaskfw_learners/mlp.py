@@ -10,7 +10,6 @@ import numpy as np
 from ctaskfw import Array, Rng, Space, Trials, param
 from ctaskfw_learners import aligned, dense, sizes
 from ctaskfw_learners.numerics import (
-    RAUDIES,
     logistic,
     precision_for,
     require_bounded,
@@ -19,6 +18,7 @@ from ctaskfw_learners.numerics import (
     sparse,
     stints,
 )
+from ctaskfw_papers import RAUDIES
 
 _RATE, _LONGEST = 0.1, 500
 _CACHED_WEIGHTS = 64_000  # Networks take turns only while they fit in the second-level cache.

@@ -7,12 +7,8 @@ import numpy as np
 
 from ctaskfw import Array, Diverged
 
-RAUDIES = (
-    "Raudies, Zilli & Hasselmo (2014). Deep belief networks learn context dependent behavior. "
-    "PLoS ONE 9(3): e93250."
-)
-# A logistic unit is saturated at 40, so weights like this come only from steps that ran away.
 MANY_WEIGHTS = 50_000
+# A logistic unit is saturated at 40, so weights like this come only from steps that ran away.
 _LARGEST_WEIGHT = 1e3
 _WORK_PER_CALL = 1e9
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from ctaskfw import Array, Rng, Space, Trials, param
 from ctaskfw_learners import sizes
-from ctaskfw_learners.numerics import RAUDIES, sparse, stints
+from ctaskfw_learners.numerics import sparse, stints
+from ctaskfw_papers import RAUDIES
 
 
 @attrs.frozen(eq=False)

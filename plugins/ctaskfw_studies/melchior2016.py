@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from ctaskfw import Array, Claim, Matrix, Record, Results, estimate
+from ctaskfw_papers import MELCHIOR
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -64,6 +65,7 @@ class LikelihoodCurve:
 class Melchior2016:
     """Melchior, Fischer & Wiskott 2016: four exact likelihoods of an RBM with 4 hidden units."""
 
+    cite: ClassVar[str] = MELCHIOR
     runs: ClassVar[int] = PUBLISHED_RUNS
 
     def matrices(self) -> list[Matrix]:

@@ -7,7 +7,7 @@ import attrs
 
 from ctaskfw import Claim, Estimate, Matrix, Results
 from ctaskfw_effects.control import HierarchicalRule
-from ctaskfw_learners.numerics import RAUDIES
+from ctaskfw_papers import RAUDIES
 from ctaskfw_studies.verdicts import shows
 
 if TYPE_CHECKING:

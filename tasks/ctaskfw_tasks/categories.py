@@ -6,6 +6,7 @@ from typing import ClassVar
 import attrs
 
 from ctaskfw import Experiment, Item, Phase, Rng, Task, param, with_symmetries
+from ctaskfw_papers import MEDIN, NOSOFSKY
 
 _TYPES = "AAAABBBB", "AABBBBAA", "AAABBABB", "AAABABBB", "AAABBBBA", "ABBABAAB"
 _HUMAN_MEAN_ERROR = 0.015, 0.051, 0.092, 0.102, 0.111, 0.195
@@ -25,8 +26,7 @@ class SixTypes(Task):
     """
 
     cite: ClassVar[str] = (
-        "Shepard, Hovland & Jenkins (1961). Psychological Monographs 75(13).\n"
-        "Nosofsky, Gluck, Palmeri, McKinley & Glauthier (1994). Memory & Cognition 22: 352."
+        f"Shepard, Hovland & Jenkins (1961). Psychological Monographs 75(13).\n{NOSOFSKY}"
     )
     repetitions: int = param(16, 1, doc="blocks of 16 trials")
     type: int = param(1, 1, 6, doc="the problem type")
@@ -62,7 +62,7 @@ class FiveFour(Task):
     People find A2 easier than A1, though A1 is nearer the prototype. T1-T7 have no right answer.
     """
 
-    cite: ClassVar[str] = "Medin & Schaffer (1978). Psychological Review 85: 207."
+    cite: ClassVar[str] = MEDIN
     repetitions: int = param(16, 1, doc="passes through the nine trained items")
 
     def build(self, rng: Rng) -> Experiment:

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from ctaskfw import Array, Experiment, Phase, Rng, Shown, Symmetry, World, earn, param, present
+from ctaskfw_papers import DAW, KOOL
 from ctaskfw_tasks.bandits import only_largest, reflected
 
 _CHANCES = np.array([0.8, 0.2, 0.7, 0.3, 0.6, 0.4])  # Of A to F.
@@ -140,10 +141,7 @@ class TwoStep(World):
     between 0.25 and 0.75. This is the task as Kool, Cushman & Gershman 2016 ran it.
     """
 
-    cite: ClassVar[str] = (
-        "Daw, Gershman, Seymour, Dayan & Dolan (2011). Neuron 69: 1204.\n"
-        "Kool, Cushman & Gershman (2016). PLoS Computational Biology 12(8): e1005090."
-    )
+    cite: ClassVar[str] = f"{DAW}\n{KOOL}"
     responses: ClassVar = "1", "2"
     factors: ClassVar = {"state": ("start", "1", "2")}
     symmetries: ClassVar = (Symmetry((0, 2, 1), (1, 0)),)

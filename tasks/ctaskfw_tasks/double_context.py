@@ -6,11 +6,7 @@ from typing import ClassVar
 import attrs
 
 from ctaskfw import Experiment, Item, Phase, Rng, Task, param, with_symmetries
-
-RAUDIES = (
-    "Raudies, Zilli & Hasselmo (2014). Deep belief networks learn context dependent behavior. "
-    "PLoS ONE 9(3): e93250."
-)
+from ctaskfw_papers import RAUDIES
 
 
 def _items(stimuli: str, group: str | None = None) -> list[Item]:

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from ctaskfw import Array, Experiment, Item, Phase, Rng, Task, param, with_symmetries
+from ctaskfw_papers import BADRE
 
 _HUMAN_TERMINAL_ACCURACY = {"hierarchical": 0.84, "flat": 0.58}
 
@@ -20,7 +21,7 @@ class HierarchicalRule(Task):
     People had 6 blocks of 60 trials, and heard only right or wrong.
     """
 
-    cite: ClassVar[str] = "Badre, Kayser & D'Esposito (2010). Neuron 66: 315."
+    cite: ClassVar[str] = BADRE
     repetitions: int = param(20, 1, doc="passes through the 18 items")
     rule: str = param("hierarchical", choices=("hierarchical", "flat"), doc="the rule set")
 

@@ -9,8 +9,7 @@ import attrs
 import numpy as np
 
 from ctaskfw import Array, Experiment, Item, Rng, Symmetry, Task, param
-
-_MELCHIOR = "Melchior, Fischer & Wiskott (2016). Journal of Machine Learning Research 17(99)."
+from ctaskfw_papers import MELCHIOR, REICHERT
 
 
 def _experiment(
@@ -35,7 +34,7 @@ class BarsAndStripes(Task):
     The blank and the full picture arise both ways, so they count twice.
     """
 
-    cite: ClassVar[str] = _MELCHIOR
+    cite: ClassVar[str] = MELCHIOR
     repetitions: int = param(1, 1, doc="passes through the 2^(size + 1) rows")
     size: int = param(3, 2, 12, doc="the side of a picture")
 
@@ -54,7 +53,7 @@ class BarsAndStripes(Task):
 class ShiftingBar(Task):
     """One pixel that is on, at each place in a row (Melchior et al. 2016)."""
 
-    cite: ClassVar[str] = _MELCHIOR
+    cite: ClassVar[str] = MELCHIOR
     repetitions: int = param(1, 1, doc="passes through the rows")
     size: int = param(9, 2, 2000, doc="the number of pixels")
 
@@ -71,10 +70,7 @@ class Shapes(Task):
     The sizes and the outlines are our choices.
     """
 
-    cite: ClassVar[str] = (
-        "Reichert, Seriès & Storkey (2013). Charles Bonnet syndrome: evidence for a generative "
-        "model in the cortex? PLoS Computational Biology 9(7)."
-    )
+    cite: ClassVar[str] = REICHERT
     repetitions: int = param(1, 1, doc="passes through the pictures")
     size: int = param(20, 7, 48, doc="the side of a picture")
 

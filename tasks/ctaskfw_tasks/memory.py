@@ -20,6 +20,7 @@ from ctaskfw import (
     param,
     present,
 )
+from ctaskfw_papers import COLLINS
 
 # The 79 people of Collins & Frank 2012, for 2 to 6 stimuli, by showing.
 _ACCURACY = {3: (0.939, 0.877, 0.762, 0.662, 0.587), 9: (0.976, 0.965, 0.960, 0.923, 0.891)}
@@ -33,7 +34,7 @@ class SetSize(Task):
     in shuffled passes, with two blocks of each size in a random order.
     """
 
-    cite: ClassVar[str] = "Collins & Frank (2012). European Journal of Neuroscience 35: 1024."
+    cite: ClassVar[str] = COLLINS
     measures: ClassVar = ("by-set-size",)
     repetitions: int = param(12, 1, doc="showings of each stimulus")
     rounds: int = param(2, 1, 20, doc="blocks of each size")

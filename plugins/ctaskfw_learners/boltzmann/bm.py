@@ -13,11 +13,8 @@ from ctaskfw_learners.boltzmann.hebbian import Fantasies, Machine, Moments, Whol
 from ctaskfw_learners.boltzmann.likelihood import all_states
 from ctaskfw_learners.boltzmann.network import Network
 from ctaskfw_learners.boltzmann.settings import Data, Settings, in_range
+from ctaskfw_papers import REICHERT
 
-REICHERT = (
-    "Reichert, Seriès & Storkey (2013). Charles Bonnet syndrome: evidence for a generative "
-    "model in the cortex? PLoS Computational Biology 9(7), Text S1."
-)
 _MOST_UNITS = 5000
 
 

@@ -10,12 +10,12 @@ import numpy as np
 from ctaskfw import Array, Rng, Skip, Space, Trials, UsageError, param
 from ctaskfw_learners import sizes
 from ctaskfw_learners.boltzmann import hebbian
-from ctaskfw_learners.boltzmann.bm import REICHERT
 from ctaskfw_learners.boltzmann.chains import independent_states
 from ctaskfw_learners.boltzmann.hebbian import Fantasies, Machine, WholeNetwork
 from ctaskfw_learners.boltzmann.network import Network
 from ctaskfw_learners.boltzmann.restricted import Layer, random_stack, train_stack
 from ctaskfw_learners.boltzmann.settings import UNLABELLED_BELOW, Data, LayerSettings
+from ctaskfw_papers import REICHERT
 
 _RATE_HALVED_AFTER = 2000  # Updates.
 

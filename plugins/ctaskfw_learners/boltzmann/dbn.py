@@ -11,7 +11,8 @@ from ctaskfw_learners.boltzmann import likelihood
 from ctaskfw_learners.boltzmann.chains import Chains, imagine, independent_states, moments
 from ctaskfw_learners.boltzmann.restricted import Layer, random_stack, train_stack
 from ctaskfw_learners.boltzmann.settings import UNLABELLED_BELOW, Data, LayerSettings, in_range
-from ctaskfw_learners.numerics import RAUDIES, log_sum_exp, logistic, softmax, softplus
+from ctaskfw_learners.numerics import log_sum_exp, logistic, softmax, softplus
+from ctaskfw_papers import RAUDIES
 
 _ENUMERATED_UNITS = 10
 _IMPORTANCE_SAMPLES = 200

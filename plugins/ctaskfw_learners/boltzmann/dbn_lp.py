@@ -8,8 +8,8 @@ from ctaskfw import Array, Rng, Space, Trials, param
 from ctaskfw_learners import sizes
 from ctaskfw_learners.boltzmann.dbn import Dbn, Stack
 from ctaskfw_learners.boltzmann.settings import UNLABELLED_BELOW, LayerSettings
-from ctaskfw_learners.numerics import RAUDIES
 from ctaskfw_learners.perceptron import Perceptron
+from ctaskfw_papers import RAUDIES
 
 
 @attrs.frozen(eq=False)

@@ -11,6 +11,7 @@ from ctaskfw import Array, Diverged, OneTrial, Outcome, Rng, Space, param, softm
 from ctaskfw_learners.categories.exemplars import Exemplars, exemplars_of, measure
 from ctaskfw_learners.teaching import is_about, require_right_or_wrong, target
 from ctaskfw_learners.vectors import add, dot
+from ctaskfw_papers import NOSOFSKY
 
 _RATE, _ATTENTION_RATE = 0.179, 0.409  # Those of Nosofsky et al. 1994.
 _SAFE_OVERLAP = 2.5
@@ -42,10 +43,7 @@ class Alcove(OneTrial):
     are their fit to the six types, with lower rates where many exemplars overlap.
     """
 
-    cite: ClassVar[str] = (
-        "Kruschke (1992). Psychological Review 99: 22.\n"
-        "Nosofsky, Gluck, Palmeri, McKinley & Glauthier (1994). Memory & Cognition 22: 352."
-    )
+    cite: ClassVar[str] = f"Kruschke (1992). Psychological Review 99: 22.\n{NOSOFSKY}"
     feedback: ClassVar = "label", "reward"
     invariants: ClassVar = "chunks", "rate-0", "relabel-inputs", "relabel-responses"
     form: str = param("nosofsky", choices=("nosofsky", "kruschke"), doc="the version of the model")

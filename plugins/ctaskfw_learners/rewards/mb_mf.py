@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from ctaskfw import Array, Outcome, Rng, Skip, Space, Trial, param, softmax
+from ctaskfw_papers import DAW, KOOL
 
 _COMMON = 0.7
 _NEEDS = "it needs episodes of two steps, with two responses, one first input and two second ones"
@@ -27,10 +28,7 @@ class MbMf:
     Q₁(a) += rate · (δ₁ + eligibility · δ₂) and Q₂(s, b) += rate · δ₂.
     """
 
-    cite: ClassVar[str] = (
-        "Daw, Gershman, Seymour, Dayan & Dolan (2011). Neuron 69: 1204.\n"
-        "Kool, Cushman & Gershman (2016). PLoS Computational Biology 12(8): e1005090."
-    )
+    cite: ClassVar[str] = f"{DAW}\n{KOOL}"
     feedback: ClassVar = ("reward",)
     latents: ClassVar = "first_error", "second_error"
     gain: float = param(4.0, 0, 20, doc="how decisively values become choices")

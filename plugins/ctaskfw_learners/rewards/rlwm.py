@@ -8,6 +8,7 @@ import numpy as np
 from ctaskfw import Array, Outcome, Rng, Space, Trial, param
 from ctaskfw_learners.teaching import require_right_or_wrong
 from ctaskfw_learners.vectors import exponentiate, lapse_by
+from ctaskfw_papers import COLLINS
 
 _GAIN = 25
 
@@ -29,7 +30,7 @@ class Rlwm:
     where g is 1 after a reward and else `bias`. The target is r or, in the habit form, always 1.
     """
 
-    cite: ClassVar[str] = "Collins & Frank (2012). European Journal of Neuroscience 35: 1024."
+    cite: ClassVar[str] = COLLINS
     feedback: ClassVar = ("reward",)
     latents: ClassVar = "prediction_error", "memory_error"
     invariants: ClassVar = "chunks", "relabel-inputs", "relabel-responses"

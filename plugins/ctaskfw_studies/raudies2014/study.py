@@ -7,7 +7,8 @@ import attrs
 import numpy as np
 
 from ctaskfw import Claim, Matrix, Record, Results
-from ctaskfw_learners.numerics import RAUDIES, logistic
+from ctaskfw_learners.numerics import logistic
+from ctaskfw_papers import RAUDIES
 from ctaskfw_studies.raudies2014 import claims, conditions
 from ctaskfw_studies.raudies2014.conditions import NETWORKS, Condition
 

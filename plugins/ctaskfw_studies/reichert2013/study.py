@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 import attrs
 
 from ctaskfw import Array, Claim, Matrix, Results, estimate
-from ctaskfw_learners.boltzmann.bm import REICHERT
+from ctaskfw_papers import REICHERT
 from ctaskfw_studies.reichert2013.probes import RECOGNISABLE, Hallucination, ModeVisits, Support
 from ctaskfw_studies.verdicts import listed, lower
 
