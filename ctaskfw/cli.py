@@ -203,7 +203,8 @@ def check(names: tuple[str, ...], plugins: tuple[str, ...]) -> None:
 
     counts = dict.fromkeys(("passed", "skipped", "failed"), 0)
     for outcome in in_turn(announced(testing.checks_for(*names, plugins=plugins))):
-        click.echo(f"{CLEAR_LINE * sys.stderr.isatty()}", nl=False, err=True)
+        if sys.stderr.isatty():
+            click.echo(CLEAR_LINE, nl=False, err=True)
         click.echo(outcome)
         counts[outcome.status] += 1
     click.echo(

@@ -19,7 +19,7 @@ from ctaskfw.reporting.tables import aligned
 from ctaskfw.scoring.running import designs_of
 from ctaskfw.simulation.guessing import guessed
 from ctaskfw.simulation.log import Log
-from ctaskfw.simulation.plan import Plan, Planner
+from ctaskfw.simulation.plan import Lesson, Plan, Planner
 from ctaskfw.simulation.randomness import Streams
 from ctaskfw.simulation.runs import require_suited
 
@@ -47,23 +47,7 @@ def _parts(kind: str, resolved: Resolved, registry: Registry) -> Iterator[str]:
         textwrap.fill(f"Cite: {line}", 100, subsequent_indent="  ")
         for line in label.cite.splitlines()
     )
-    declared = parameters(type(plugin))
-    rows = [
-        [
-            key,
-            value,
-            *(
-                (each.allowed, " to ".join(map(spell, each.fit_range or ())), each.doc)
-                if each
-                else [""] * 3
-            ),
-        ]
-        for key, value in label.values
-        for each in [declared.get(key)]
-    ]
-    table = [["parameter", "value", "allowed", "fitted in", "meaning"], *rows]
-    fittable = kind == "learner" and any(row[3] for row in rows)
-    yield aligned([row if fittable else row[:3] + row[4:] for row in table]) if rows else ""
+    yield _parameters(resolved, is_learner=kind == "learner")
     if kind == "learner":
         yield _learner(plugin)
     if kind == "effect":
@@ -72,6 +56,19 @@ def _parts(kind: str, resolved: Resolved, registry: Registry) -> Iterator[str]:
         plan = Planner(plugin).plan(Streams(0, 0))
         yield from _task(plan)
         yield textwrap.fill(f"Learners that can take it: {_takers(plan, registry)}.", 100)
+
+
+def _parameters(resolved: Resolved, is_learner: bool) -> str:
+    declared, rows = parameters(type(resolved.plugin)), []
+    for key, value in resolved.label.values:
+        if each := declared.get(key):
+            fitted_in = " to ".join(map(spell, each.fit_range or ()))
+            rows.append([key, value, each.allowed, fitted_in, each.doc])
+        else:
+            rows.append([key, value, "", "", ""])
+    table = [["parameter", "value", "allowed", "fitted in", "meaning"], *rows]
+    is_fittable = is_learner and any(row[3] for row in rows)
+    return aligned([row if is_fittable else row[:3] + row[4:] for row in table]) if rows else ""
 
 
 def _learner(learner: Any) -> str:
@@ -108,36 +105,36 @@ def _takers(plan: Plan, registry: Registry) -> str:
 
 def _task(plan: Plan) -> Iterator[str]:
     experiment = plan.layout.experiment
+    sizes = f"{plan.layout.space.n_inputs:,} inputs, {len(experiment.responses)} responses"
     if experiment.items:
         yield _items(plan)
-    lines = [
-        f"{len(experiment.items):,} items, " * bool(experiment.items)
-        + f"{plan.layout.space.n_inputs:,} inputs, {len(experiment.responses)} responses"
-        + f", {len(experiment.symmetries):,} symmetries" * bool(experiment.items)
-        + "."
-    ]
+        sizes = (
+            f"{len(experiment.items):,} items, {sizes}, {len(experiment.symmetries):,} symmetries"
+        )
+    lines = [f"{sizes}."]
     if experiment.worlds:
         lines.append(f"Responses: {listing(experiment.responses)}.")
         lines += (
             f"Factor '{f.name}': {listing(f.levels) or 'a quantity'}." for f in experiment.factors
         )
     for number, lesson in enumerate(plan.lessons):
-        phase, kind = lesson.phase, {None: "no", "none": "no"}.get(lesson.feedback, lesson.feedback)
-        size = (
-            f"{lesson.repetitions:,} episodes" if phase.world else f"{len(lesson.items):,} trials"
-        )
-        until = (
-            ", or until {} of the last {} are right".format(*phase.criterion)
-            if phase.criterion
-            else ""
-        )
-        lines.append(f"Phase '{phase.name}': {size} with {kind} feedback{until}.")
-        if phase.world:
+        lines.append(_phase(lesson))
+        if lesson.phase.world:
             lines += (
                 "Its first trials, for someone who guesses:",
                 _trials(experiment, guessed(plan, number)),
             )
     yield "\n".join([*lines, *experiment.notes])
+
+
+def _phase(lesson: Lesson) -> str:
+    phase = lesson.phase
+    size = f"{lesson.repetitions:,} episodes" if phase.world else f"{len(lesson.items):,} trials"
+    kind = "no" if lesson.feedback in (None, "none") else lesson.feedback
+    text = f"Phase '{phase.name}': {size} with {kind} feedback"
+    if phase.criterion:
+        text += ", or until {} of the last {} are right".format(*phase.criterion)
+    return f"{text}."
 
 
 def _trials(experiment: Experiment, log: Log) -> str:
@@ -154,31 +151,20 @@ def _trials(experiment: Experiment, log: Log) -> str:
 
 
 def _items(plan: Plan) -> str:
-    experiment, counts = plan.layout.experiment, plan.layout.counts
+    experiment, counts = plan.layout.experiment, plan.layout.counts.max(axis=0)
     factors = list(experiment.items[0].levels)
-    cues = ["cues"] * bool(experiment.cues)
-    rows = [["item", *factors, *cues, "response", "trials per pass", "group"]]
-    for item, count in zip(experiment.items[:_MOST_ITEMS], counts.max(axis=0), strict=False):
-        response = ", ".join(
-            label if p == 1 else f"{label} {p:.2f}" for label, p in item.outcomes.items()
-        )
-        levels = (
-            spell(item.levels[name]).replace("+", " or ")
-            if isinstance(item.levels[name], tuple)
-            else spell(item.levels[name])
-            for name in factors
-        )
-        rows.append(
-            [
-                item.name,
-                *levels,
-                *[" ".join(item.cues)] * len(cues),
-                response,
-                str(count or "probe"),
-                item.group or "",
-            ]
-        )
+    cues, group = (["cues"] if experiment.cues else []), (["group"] if experiment.groups else [])
+    rows = [["item", *factors, *cues, "response", "trials per pass", *group]]
+    for item, count in zip(experiment.items[:_MOST_ITEMS], counts, strict=False):
+        row = [item.name, *(_level(item.levels[name]) for name in factors)]
+        if cues:
+            row.append(" ".join(item.cues))
+        outcomes = (label if p == 1 else f"{label} {p:.2f}" for label, p in item.outcomes.items())
+        row += ", ".join(outcomes), str(count or "probe")
+        rows.append([*row, item.group or ""] if group else row)
     more = len(experiment.items) - _MOST_ITEMS
-    return aligned([row if experiment.groups else row[:-1] for row in rows]) + (
-        f"\nand {more:,} more" if more > 0 else ""
-    )
+    return f"{aligned(rows)}\nand {more:,} more" if more > 0 else aligned(rows)
+
+
+def _level(level: Any) -> str:
+    return " or ".join(map(spell, level)) if isinstance(level, tuple) else spell(level)

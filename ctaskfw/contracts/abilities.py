@@ -75,7 +75,8 @@ def offers(learner: object, ability: str) -> bool:
 @by_class
 def _offered(cls: type) -> frozenset[str]:
     present = [name for name in OPTIONAL if callable(_member(cls, name))]
-    present += ["passive"] * (_member(cls, "passive") is True)
+    if _member(cls, "passive") is True:
+        present.append("passive")
     return frozenset(
         name
         for name in present

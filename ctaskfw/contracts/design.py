@@ -115,5 +115,7 @@ class Design(Task):
             if len(own := set(cues) & set(dimension)) != 1:
                 raise UsageError(f"'{cues}' needs just one cue of the dimension {dimension}.")
             levels[dimension] = own.pop()
-        loose = [cue for cue in cues if cue not in levels.values()] + [_CONTEXT] * self.context
+        loose = [cue for cue in cues if cue not in levels.values()]
+        if self.context:
+            loose.append(_CONTEXT)
         return Item(cues or _CONTEXT, levels, response, count, cues=loose)

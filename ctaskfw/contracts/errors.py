@@ -30,7 +30,7 @@ class NotFinite(Diverged):
 
 def listing(names: Iterable[object], most: int = 20, joint: str = ", ") -> str:
     shown = [str(name) for name in islice(names, most + 1)]
-    return joint.join(shown[:most] + ["…"] * (len(shown) > most))
+    return joint.join([*shown[:most], "…"] if len(shown) > most else shown)
 
 
 def unknown(what: str, name: str, choices: Iterable[str]) -> UsageError:

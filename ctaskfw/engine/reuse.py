@@ -83,8 +83,10 @@ class Reuse:
     @property
     def news(self) -> list[str]:
         """One line on what was not reused, if there was work to reuse."""
+        causes = list(self._causes)
         # What was skipped is never stored, and is no news.
-        causes = [*self._causes, *[_NEW] * any(map(self._store.finished, self._new))]
+        if any(map(self._store.finished, self._new)):
+            causes.append(_NEW)
         if not causes or not self._had_work:
             return []
         return [f"Computed afresh: {listing(causes, 4, '; ')}."]

@@ -122,7 +122,9 @@ class SubjectFits(Fits):
     def comparison_by_group(self) -> Iterator[Sequence[Any]]:
         for number, (group, subjects) in enumerate(self.members.items()):
             header, *rows = self.comparison(subjects)
-            yield from [[self.by, *header]] * (number == 0) + [[group, *row] for row in rows]
+            if not number:
+                yield [self.by, *header]
+            yield from ([group, *row] for row in rows)
 
     def _evidence(self, fit: Fit) -> float:
         return -fit.numbers["bic"] / 2

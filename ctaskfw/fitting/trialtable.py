@@ -58,7 +58,8 @@ def rows(fits: "SubjectFits") -> Iterator[Sequence[Any]]:
     latents = list(dict.fromkeys(name for fit in fits.done for name in fit.latents))
     with_file = bool(fits.people[0].files) and "file" not in map(str.casefold, fits.columns)
     with_step = fits.people[0].steps > 1
-    ours = [*["file"] * with_file, "line", *["step"] * with_step, "learner", "p_choice"]
+    present = {"file": with_file, "line": True, "step": with_step}
+    ours = [*(name for name in present if present[name]), "learner", "p_choice"]
     columns = [f"subject.{name}" if name in ours else name for name in fits.columns]
     named = [f"latent.{name}" if name in ours + columns else name for name in latents]
     yield [*columns, *ours, *(f"p[{label}]" for label in fits.responses), *named]
@@ -68,7 +69,7 @@ def rows(fits: "SubjectFits") -> Iterator[Sequence[Any]]:
                 person, name = fits.observed[subject], str(learner)
                 for t, numbers in enumerate(_numbers(own[learner], person, latents).tolist()):
                     file = [person.files[t]] if with_file else []
-                    step = [t % person.steps + 1] * with_step
+                    step = [t % person.steps + 1] if with_step else []
                     yield [*subject, *file, person.lines[t], *step, name, *numbers]
 
 

@@ -68,7 +68,8 @@ class Job:
             histories: list[History] = []
             try:
                 for history in simulate_many(part.learner, plans, bases[part.base]):
-                    histories += [history] * (part in bases)
+                    if part in bases:
+                        histories.append(history)
                     self._evaluate(part, history, found, stops)
             except (Exception, SystemExit) as error:
                 stops |= dict.fromkeys(keys, Stop.of(error))

@@ -72,7 +72,7 @@ class Label:
         return attrs.evolve(self, values=(dict(self.values) | {parameter: value}).items())
 
 
-def pick(what: str, wanted: "str | Label", labels: Sequence[Label]) -> Label:
+def pick(what: str, wanted: "str | Label | None", labels: Sequence[Label]) -> Label:
     """The label that a SPEC means. A parameter that it leaves out may have any value, unless
     that is ambiguous; then it has its default."""
     if isinstance(wanted, Label):

@@ -134,7 +134,7 @@ def tasks_of(effect: Resolved, registry: Registry) -> dict[str, Resolved]:
 
 
 def _as_group(task: Resolved, effect: Resolved, group: str, given: Iterable[str] = ()) -> Resolved:
-    own, named = Label.of(task.plugin, "", ""), [("group", group)] * bool(group)
+    own, named = Label.of(task.plugin, "", ""), [("group", group)] if group else []
     shown = dict.fromkeys([*dict(named), *given])
     label = attrs.evolve(effect.label, values=[*named, *own.values], given=shown, changed=shown)
     return Resolved(task.plugin, label, task.origin | effect.origin)
@@ -172,7 +172,8 @@ def _ranges(cls: type, name: str, settings: Mapping[str, Any]) -> dict[str, tupl
 
 
 def without_ranges(learner: Resolved) -> Resolved:
-    for key, low, high in learner.label.free:
+    if learner.label.free:
+        key, low, high = learner.label.free[0]
         raise UsageError(
             f"{learner.label}: a range is for fitting. To sweep, write {key}={low},{high}."
         )

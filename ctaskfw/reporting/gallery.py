@@ -31,9 +31,8 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
     if results.study and not results.study_failure:
         study = results.judge or _installed("study", results.study.name)
         if study:
-            yield from _guarded(
-                results.study.name, (study() if isinstance(study, type) else study).figures, results
-            ).items()
+            draw = (study() if isinstance(study, type) else study).figures
+            yield from _guarded(results.study.name, draw, results).items()
             return
     if metrics := matrixplots.headline(results):
         yield "matrix", matrixplots.heat_map(results, metrics)

@@ -105,13 +105,11 @@ def cells_with(results: Results, metric: str) -> dict[Label, dict[Label, int]]:
         (task, learner) for task, learner in results.cells if results.has(metric, learner, task)
     ]
     learners = list(dict.fromkeys(learner for _, learner in pairs))[: len(COLOURS)]
-    few = len(results.learners) <= len(COLOURS)
+    coloured = results.learners if len(results.learners) <= len(COLOURS) else learners
     found: dict[Label, dict[Label, int]] = {}
     for task, learner in pairs:
         if learner in learners and (task in found or len(found) < MOST_PANELS):
-            found.setdefault(task, {})[learner] = (results.learners if few else learners).index(
-                learner
-            )
+            found.setdefault(task, {})[learner] = coloured.index(learner)
     return found
 
 

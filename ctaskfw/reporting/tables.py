@@ -94,7 +94,7 @@ def _means(entry: Entry) -> dict[str, str]:
             continue
         mean, sem, n = statistics.mean_and_sem(column)
         lacking = f", {entry.absent.get(metric, 'none')} in {len(values) - n}"
-        texts[metric] = statistics.brief(mean, sem, n) + lacking * (n < len(values))
+        texts[metric] = statistics.brief(mean, sem, n) + (lacking if n < len(values) else "")
     return dict(entry.absent) | texts
 
 

@@ -273,9 +273,7 @@ class Results(Delivered):
         setting = Setting(**described["setting"])
         labels = {role: [Label(**each) for each in described["labels"][role]] for role in ROLES}
         facts = [
-            TaskFacts(
-                **{key: value for key, value in each.items() if key != "content"}
-            )  # Format 1.
+            TaskFacts(**{key: each[key] for key in each if key != "content"})  # Format 1 has that.
             for each in described["facts"]
         ]
 

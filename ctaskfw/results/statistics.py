@@ -113,8 +113,6 @@ def paired(
 def holm(p: Sequence[float]) -> Array:
     """p values corrected for the whole family of tests."""
     order = np.argsort(p)
-    corrected = np.empty(len(p))
-    corrected[order] = np.maximum.accumulate(np.asarray(p)[order] * np.arange(len(p), 0, -1)).clip(
-        max=1
-    )
+    scaled, corrected = np.asarray(p)[order] * np.arange(len(p), 0, -1), np.empty(len(p))
+    corrected[order] = np.maximum.accumulate(scaled).clip(max=1)
     return corrected

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ctaskfw.results.results import Results
 
 Rows = Iterable[Sequence[Any]]  # The header first.
+_COMPARED = "difference", "ci_low", "ci_high", "effect_size", "p", "p_holm"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -118,30 +119,11 @@ def comparisons(results: "Results", metric: str, learners: Sequence[Name] | None
             [each for each in chosen if results.has(metric, each, task)], 2
         )
     ]
-    yield [
-        "task",
-        "first",
-        "second",
-        "difference",
-        "ci_low",
-        "ci_high",
-        "effect_size",
-        "p",
-        "p_holm",
-    ]
-    for (*cell, test), corrected in zip(
-        tests, statistics.holm([t[3].p for t in tests]), strict=True
-    ):
+    yield ["task", "first", "second", *_COMPARED]
+    corrected = statistics.holm([test.p for *_, test in tests])
+    for (*cell, test), p_holm in zip(tests, corrected, strict=True):
         found = test.difference
-        yield [
-            *map(str, cell),
-            found.mean,
-            found.low,
-            found.high,
-            test.effect_size,
-            test.p,
-            corrected,
-        ]
+        yield [*map(str, cell), found.mean, found.low, found.high, test.effect_size, test.p, p_holm]
 
 
 def frame(rows: Rows) -> "DataFrame":

@@ -72,11 +72,9 @@ class Scorecard(Delivered):
         """The learner may be left out if there is only one."""
         if effect not in self.effects:
             raise unknown("effect", effect, self.effects)
-        only = learner is None and len(self.learners) == 1
-        named: Any = learner
-        return self.cells[
-            effect, self.learners[0] if only else pick("learner", named, self.learners)
-        ].finding
+        if learner is None and len(self.learners) == 1:
+            learner = self.learners[0]
+        return self.cells[effect, pick("learner", learner, self.learners)].finding
 
     def count(self, learner: Label) -> str:
         """The effects that it shows, out of those that it could take."""
@@ -89,10 +87,10 @@ class Scorecard(Delivered):
         return tidy.frame(self.rows())
 
     def rows(self) -> tidy.Rows:
-        more = ["share", "draws"] * self.explored
+        more = ["share", "draws"] if self.explored else []
         yield ["effect", "learner", "size", "sem", "human", "verdict", *more, "note"]
         for line in self.lines:
-            found, explored = line.finding, [line.share, line.draws] * self.explored
+            found, explored = line.finding, [line.share, line.draws] if more else []
             numbers = found.size, found.sem, self.effects[line.effect].human
             yield [line.effect, str(line.learner), *numbers, found.verdict, *explored, found.reason]
 

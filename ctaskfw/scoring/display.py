@@ -30,7 +30,7 @@ def as_text(card: Scorecard) -> str:
 def _tables(card: Scorecard) -> Iterator[Table]:
     runs, learners = card.results.runs, card.learners
     if len(learners) == 1:
-        header = ["effect", "verdict", "size", "people", *["share"] * card.explored, ""]
+        header = ["effect", "verdict", "size", "people", *(["share"] if card.explored else []), ""]
         rows = [_row(card, line) for line in card.lines]
         shown = f"{learners[0]} shows {card.count(learners[0])} effects"
         title = f"{shown}. Sizes are means ± standard error over {runs} runs."
@@ -40,10 +40,9 @@ def _tables(card: Scorecard) -> Iterator[Table]:
             [effect, *(_cell(card.cells[effect, each]) for each in learners)]
             for effect in card.effects
         ]
-        title = (
-            f"Verdict and size, over {runs} runs"
-            + "; (the share of parameters that show it)" * card.explored
-        )
+        title = f"Verdict and size, over {runs} runs"
+        if card.explored:
+            title += "; (the share of parameters that show it)"
         yield Table(
             title, [["effect", *map(str, learners)], *rows, ["shows", *map(card.count, learners)]]
         )
@@ -72,7 +71,7 @@ def _row(card: Scorecard, line: Line) -> list[str]:
         found.verdict,
         _size(line),
         "" if human is None else f"{human:.3f}",
-        *[_share(line)] * card.explored,
+        *([_share(line)] if card.explored else []),
         found.reason if found.differences else "",
     ]
 

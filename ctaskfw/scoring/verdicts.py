@@ -63,7 +63,8 @@ class Finding:
 def finding(effect: Effect, ends: Mapping[str, Sequence[Scores | Stop]]) -> Finding:
     """From what each evaluator came to, in each group."""
     stops = [end for group in ends.values() for end in group if isinstance(end, Stop)]
-    for stop in sorted(stops, key=lambda stop: stop.status):  # A failure comes before a skip.
+    if stops:
+        stop = min(stops, key=lambda stop: stop.status != "failed")
         return Finding("skipped" if stop.status == "skipped" else "failed", reason=stop.reason)
     try:
         scores = GroupScores({group: _latest(each) for group, each in ends.items()})

@@ -44,11 +44,12 @@ class Layout:
             twin = np.flatnonzero(trained & (rows == rows[leaked]))[0]
             is_tested = experiment.counts[:, leaked].any() and leaked not in held
             if not is_tested or experiment.items[leaked].outcomes:
+                advice = (
+                    " To test what was trained, name that item in the test." if is_tested else ""
+                )
                 raise UsageError(
                     f"Item '{experiment.names[leaked]}' is held out, but its input would be "
-                    f"trained as item '{experiment.names[twin]}'."
-                    + " To test what was trained, name that item in the test."
-                    * bool(is_tested)
+                    f"trained as item '{experiment.names[twin]}'.{advice}"
                 )
         return cls(experiment, held, read_only(counts), space, table, rows)
 
@@ -67,14 +68,11 @@ class Layout:
     @cached_property
     def by_phase(self) -> list["Layout"]:
         """The inputs are numbered anew after each reset."""
-        found: list[Layout] = []
-        for phases in self.experiment.sittings:
-            own = self
-            if (
-                len(self.experiment.sittings) > 1
-                and (trained := np.asarray(self.counts[phases].any(axis=0))).any()
-            ):
-                responses, experiment = self.space.n_responses, self.experiment
+        experiment, found = self.experiment, list[Layout]()
+        for phases in experiment.sittings:
+            own, trained = self, np.asarray(self.counts[phases].any(axis=0))
+            if len(experiment.sittings) > 1 and trained.any():
+                responses = self.space.n_responses
                 space, table, rows = numbered(experiment, experiment.inputs, trained, responses)
                 own = attrs.evolve(self, space=space, table=table, rows=rows)
             found += [own] * (phases.stop - phases.start)

@@ -31,10 +31,8 @@ def simulate(learner: Any, plan: Plan, base: History = ()) -> History:
             if phase and lesson.phase.reset:
                 state = _start(learner, plan, phase)
             learned, log = _learn(learner, state, plan, phase, base)
-            state, history = (
-                learned,
-                (*history, Record(learner, learned, history, plan, state, log)),
-            )
+            history = (*history, Record(learner, learned, history, plan, state, log))
+            state = learned
     return history
 
 

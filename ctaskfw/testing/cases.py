@@ -1,6 +1,5 @@
 """A learner on some trials, whichever way it is written."""
 
-from collections.abc import Iterator
 from copy import deepcopy
 from functools import cached_property
 from typing import Any
@@ -97,13 +96,15 @@ class Case:
         return "\n".join([repr(self.learner), head.replace("'", ""), *lines])
 
     @cached_property
-    def _lines(self) -> Iterator[str] | list[str]:
+    def _lines(self) -> list[str]:
         trials, lines = self.trials[:12], []
         for t, x in enumerate(trials.inputs):
             response = f" response {trials.responses[t]}" if trials.space.n_responses else ""
             mark = "" if trials.right is None else " right" if trials.right[t] else " wrong"
             lines.append(f"  [{' '.join(f'{value:g}' for value in x)}]{response}{mark}")
-        return lines + [f"  and {len(self.trials) - 12:,} more"] * (len(self.trials) > 12)
+        if more := len(self.trials) - len(trials):
+            lines.append(f"  and {more:,} more")
+        return lines
 
 
 @st.composite

@@ -96,9 +96,8 @@ def gradient(case: Case) -> None:
             at = np.unravel_index(element, weights.shape)
             expected = -rate * _slope(learner, precise, trial, weights, at)
             change = float(new[at]) - float(old[at])
-            if abs(change - expected) > 1e-3 * abs(expected) + 1e-5 * (1 + rate) * (
-                1 + abs(old).max()
-            ):
+            rounding = 1e-5 * (1 + rate) * (1 + abs(old).max())
+            if abs(change - expected) > 1e-3 * abs(expected) + rounding:
                 place = list(map(int, at))
                 raise Broken(
                     f"array {number} of the state changed by {change:.6g} at {place}, "

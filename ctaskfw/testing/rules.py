@@ -75,7 +75,7 @@ def require_close(first: Array, second: Array, what: str, tolerance: float = 0) 
     gaps[np.isnan(first) & np.isnan(second)] = 0
     if gaps.size and not gaps.max() <= tolerance:
         row = np.unravel_index(gaps.argmax(), gaps.shape)[:1]
-        why = ", as when sums are taken in another order" * bool(gaps.max() < 1e-12)
+        why = ", as when sums are taken in another order" if gaps.max() < 1e-12 else ""
         raise Broken(f"{what} (gap {gaps.max():.2g}{why}): {first[row]} against {second[row]}")
 
 

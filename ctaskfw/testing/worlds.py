@@ -90,7 +90,7 @@ def best_on_offer(case: Case) -> None:
 def best_earns_most(case: Case) -> None:
     """No response earns more, on average over the rest of the episode, than the one called best."""
     for each in comparisons(case):
-        where = f"at the levels {list(each.levels)}, " * bool(each.levels)
+        where = f"at the levels {list(each.levels)}, " if each.levels else ""
         seen = f"{where}response {each.rival} earns {-np.mean(each.gains):.3g} more than the best"
         require(not each.is_lost(SURE), f"{seen}, {each.best}")
 

@@ -91,12 +91,11 @@ class Pairs:
             raise Skip("it needs one factor, and episodes of a cue and a probe")
         log, half, levels = record.log, len(record.log) // 4, factors[0].levels
         pairs, accuracy = log.rows.reshape(-1, 2)[half:], 1 - log.expected_errors[1::2][half:]
-        return {
-            f"accuracy[{levels[cue]}{levels[probe]}]": accuracy[
-                (pairs == (cue, probe)).all(axis=1)
-            ].mean()
-            for cue, probe in np.unique(pairs[np.isfinite(accuracy)], axis=0)
-        }
+        scores = {}
+        for cue, probe in np.unique(pairs[np.isfinite(accuracy)], axis=0):
+            own = (pairs == (cue, probe)).all(axis=1)
+            scores[f"accuracy[{levels[cue]}{levels[probe]}]"] = accuracy[own].mean()
+        return scores
 
     @staticmethod
     def plot(results: Results) -> "Figure | None":

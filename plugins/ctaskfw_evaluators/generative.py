@@ -66,9 +66,8 @@ class Reconstruction:
 
     def evaluate(self, record: Record) -> dict[str, float]:
         inputs = record.experiment.inputs
-        errors = (
-            _generative(record, "reconstruct").reconstruct(record.state, inputs) - inputs
-        ) ** 2
+        rebuilt = _generative(record, "reconstruct").reconstruct(record.state, inputs)
+        errors = (rebuilt - inputs) ** 2
         parts = {
             "reconstruction_error": record.trained,
             "probe_reconstruction_error": record.probes,
@@ -114,9 +113,8 @@ class Fantasies:
             )
         known = rng.choice(data, self.chains)
         known[:, round(self.known * data.shape[1]) :] = np.nan
-        last = learner.sample(record.state, known, rng, self.steps, self.adaptation)[-1].astype(
-            float
-        )
+        samples = learner.sample(record.state, known, rng, self.steps, self.adaptation)
+        last = samples[-1].astype(float)
         trained = {row.tobytes() for row in data}
         found: dict[str, float | Array] = {
             "fantasies_in_data": float(np.mean([row.tobytes() in trained for row in last]))

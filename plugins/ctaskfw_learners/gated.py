@@ -42,9 +42,8 @@ class Gated:
             space.n_inputs * units, sizes.WEIGHTS, "weights (2 × inputs × responses × factors)"
         )
         sizes.skip_past(len(space.inputs) * units, sizes.NUMBERS, "items × hidden units")
-        return rng.normal(
-            0, self.init_sd, (space.n_inputs, 2, space.n_responses, self.factors)
-        ).astype(np.float32)
+        shape = space.n_inputs, 2, space.n_responses, self.factors
+        return rng.normal(0, self.init_sd, shape).astype(np.float32)
 
     def learn(self, state: Array, trials: Trials, rng: Rng) -> Array:
         from ctaskfw_learners.kernels.gating import descend

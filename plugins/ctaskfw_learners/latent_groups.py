@@ -95,9 +95,8 @@ def _all_partitions(sizes: tuple[int, ...], concentration: float) -> tuple[Array
 
     each = [_partitions(size) for size in sizes]
     priors = product(*([log_prior(groups) for groups in factor] for factor in each))
-    return np.array([sum(parts, ()) for parts in product(*each)]), np.array(list(priors)).sum(
-        axis=1
-    )
+    partitions = np.array([sum(parts, ()) for parts in product(*each)])
+    return partitions, np.array(list(priors)).sum(axis=1)
 
 
 @attrs.frozen(eq=False)

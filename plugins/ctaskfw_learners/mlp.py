@@ -137,11 +137,8 @@ class Mlp:
 
         states, trials, rngs = zip(*runs, strict=True)
         count, length, k = len(runs), len(trials[0]), trials[0].space.n_responses
-        rows = aligned.copy(
-            np.array(
-                [np.concatenate([s.hidden_bias[None], s.to_output.T, s.to_hidden]) for s in states]
-            )
-        )
+        stacked = [np.vstack([s.hidden_bias, s.to_output.T, s.to_hidden]) for s in states]
+        rows = aligned.copy(np.array(stacked))
         biases = aligned.copy(np.concatenate([state.output_bias for state in states]))
         networks = backprop.Networks(
             rows.reshape(-1), biases, aligned.ones(self.hidden), self.hidden, rows[0].size
@@ -154,14 +151,13 @@ class Mlp:
         lengths = columns.shape[1], k
         # Two categories and two responses is the commonest shape, and worth compiling apart.
         usual = lengths == (2, 2) and (values == 1).all()
+        rates = [self._rate(each.space) * each.told for each in kinds]
         lessons = backprop.Lessons(
             ((columns + 1 + k) * rows.shape[2]).astype(np.int64).ravel(),
             None if usual else values.astype(np.float32).ravel(),
             None,
             np.concatenate([each.targets for each in kinds], dtype=np.float32).ravel(),
-            np.concatenate(
-                [self._rate(each.space) * each.told for each in kinds], dtype=np.float32
-            ).ravel(),
+            np.concatenate(rates, dtype=np.float32).ravel(),
             *((0, 0) if usual else np.empty(n) for n in lengths),
         )
 

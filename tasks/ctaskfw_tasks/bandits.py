@@ -76,9 +76,8 @@ class Bandit(World):
 
     def show(self, state: Arms, rng: Rng) -> Shown:
         block = min(state.trials[0] * self.blocks // self.repetitions, self.blocks - 1)
-        is_new = (
-            not state.trials[0] or block > (state.trials[0] - 1) * self.blocks // self.repetitions
-        )
+        before = (state.trials[0] - 1) * self.blocks // self.repetitions
+        is_new = not state.trials[0] or block > before
         if self.has_blocks and is_new:
             for arm in range(self.arms):
                 state.means[arm] = rng.normal(0, self.spread) if self.is_gaussian else rng.random()

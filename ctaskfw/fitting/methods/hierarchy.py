@@ -147,9 +147,8 @@ def fit_hierarchy(draw: Draw, centre: Array, rng: Rng) -> Hierarchy:
 
 def _peaks(sample: Sample, rng: Rng) -> list[Array]:
     size = sample.logits.shape[2]
-    shares = sample.weigh(np.r_[sample.logits.mean(axis=(0, 1)), np.full(size, np.log(_FIRST_SD))])[
-        1
-    ]
+    broad = np.r_[sample.logits.mean(axis=(0, 1)), np.full(size, np.log(_FIRST_SD))]
+    _, shares = sample.weigh(broad)
     middle = np.median((shares[..., None] * sample.logits).sum(axis=1), axis=0)
     spreads = [np.ones(size), *(2 - 1.6 * np.eye(size)), *rng.choice([0.4, 2], (4, size))]
     low = np.r_[np.full(size, -_FARTHEST), np.full(size, np.log(0.25))]

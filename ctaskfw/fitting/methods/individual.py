@@ -98,11 +98,9 @@ class Individual:
         def loss(points: Array, problems: Array) -> Array:
             values = free.values(points, problems % wholes)
             found = likelihood(values, by_problem[problems])
-            return (
-                np.where(list(map(likelihood.is_stable, values)), found, np.inf)
-                if stable
-                else found
-            )
+            if stable:
+                found[[not likelihood.is_stable(each) for each in values]] = np.inf
+            return found
 
         rng, size = Streams(self.seed, 0)(Role.SEARCH), int((~free.is_whole).sum())
 

@@ -8,7 +8,7 @@ import numpy as np
 from ctaskfw import Array, Rng, Skip, Space, Trials, param
 from ctaskfw_learners import sizes
 from ctaskfw_learners.boltzmann import hebbian
-from ctaskfw_learners.boltzmann.chains import Chains, independent_states, moments
+from ctaskfw_learners.boltzmann.chains import Chains, moments
 from ctaskfw_learners.boltzmann.hebbian import Fantasies, Machine, Moments, WholeNetwork
 from ctaskfw_learners.boltzmann.likelihood import all_states
 from ctaskfw_learners.boltzmann.network import Network
@@ -49,9 +49,8 @@ class Bm(Settings, WholeNetwork):
             )
         hebbian.require_room(space, units, self.chains)
         self._require_enumerable(space, units)
-        upper = np.triu(rng.normal(0, self.init_sd, (units, units)).astype(np.float32), 1).astype(
-            float
-        )
+        drawn = rng.normal(0, self.init_sd, (units, units)).astype(np.float32)
+        upper = np.triu(drawn, 1).astype(float)
         network = Network(
             upper + upper.T,
             np.zeros(units),
@@ -64,12 +63,7 @@ class Bm(Settings, WholeNetwork):
     def learn(self, state: Machine, trials: Trials, rng: Rng) -> Machine:
         network, fantasies = state.network, None
         if network.hidden.stop > self.exact:
-            start = (
-                independent_states(network, self.chains, rng)
-                if state.chains is None
-                else state.chains
-            )
-            fantasies = Fantasies(network, start, self.steps, rng)
+            fantasies = Fantasies.after(state, self.chains, self.steps, rng)
 
         def negative(network: Network) -> Moments:
             pairs, singles = (fantasies or free_moments)(network)
@@ -116,9 +110,8 @@ def _joint(network: Network, first: Array, second: Array) -> Array:
 
 def _moments(first: Array, second: Array, chances: Array) -> Moments:
     a, b, across = chances.sum(axis=1), chances.sum(axis=0), first.T @ chances @ second
-    return (first.T * a) @ first + (
-        second.T * b
-    ) @ second + across + across.T, a @ first + b @ second
+    within = (first.T * a) @ first + (second.T * b) @ second
+    return within + across + across.T, a @ first + b @ second
 
 
 def _states_of(network: Network, units: slice) -> Array:

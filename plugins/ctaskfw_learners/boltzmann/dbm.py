@@ -10,7 +10,6 @@ import numpy as np
 from ctaskfw import Array, Rng, Skip, Space, Trials, UsageError, param
 from ctaskfw_learners import sizes
 from ctaskfw_learners.boltzmann import hebbian
-from ctaskfw_learners.boltzmann.chains import independent_states
 from ctaskfw_learners.boltzmann.hebbian import Fantasies, Machine, WholeNetwork
 from ctaskfw_learners.boltzmann.network import Network
 from ctaskfw_learners.boltzmann.restricted import Layer, random_stack, train_stack
@@ -97,13 +96,10 @@ class Dbm(LayerSettings, WholeNetwork):
         if not state.updates:
             stack = train_stack(self, state.stack, trials, rng)
             state = DeepMachine(_compose(stack), stack=stack)
-        state, network = attrs.evolve(state, data=Data.of(trials)), state.network
+        state = attrs.evolve(state, data=Data.of(trials))
         if not self.joint_epochs:
             return state
-        start = (
-            independent_states(network, self.chains, rng) if state.chains is None else state.chains
-        )
-        fantasies = Fantasies(network, start, self.joint_steps, rng)
+        fantasies = Fantasies.after(state, self.chains, self.joint_steps, rng)
         learned = hebbian.learn(
             self,
             state,
@@ -111,7 +107,7 @@ class Dbm(LayerSettings, WholeNetwork):
             hebbian.mean_field_moments,
             fantasies,
             lambda updates: self.joint_rate / (1 + updates / _RATE_HALVED_AFTER),
-            _connections(network, state.stack),
+            _connections(state.network, state.stack),
             "joint_rate",
         )
         return attrs.evolve(learned, chains=fantasies.states)

@@ -13,7 +13,7 @@ from ctaskfw import Array, Rng, Space, Trials
 from ctaskfw_learners import aligned, sizes
 from ctaskfw_learners.aligned import padded
 from ctaskfw_learners.boltzmann import likelihood
-from ctaskfw_learners.boltzmann.chains import Chains, imagine, moments
+from ctaskfw_learners.boltzmann.chains import Chains, imagine, independent_states, moments
 from ctaskfw_learners.boltzmann.network import Network
 from ctaskfw_learners.boltzmann.settings import Data, Settings, in_range
 from ctaskfw_learners.numerics import logistic, require_bounded, softmax
@@ -98,6 +98,14 @@ class Fantasies:
 
     def __init__(self, network: Network, states: Array, steps: int, rng: Rng) -> None:
         self.states, self._steps, self._chains = states, steps, Chains(network, states, rng)
+
+    @classmethod
+    def after(cls, machine: Machine, chains: int, steps: int, rng: Rng) -> "Fantasies":
+        """They go on from the machine's chains, if it has any."""
+        network, states = machine.network, machine.chains
+        if states is None:
+            states = independent_states(network, chains, rng)
+        return cls(network, states, steps, rng)
 
     def __call__(self, network: Network) -> Moments:
         self._chains.weights[:], self._chains.bias[:] = network.weights, network.bias

@@ -21,9 +21,8 @@ AIS_CHAINS, AIS_TEMPERATURES = 100, 2000
 
 @lru_cache(maxsize=8)
 def all_states(units: int) -> Array:
-    return np.asarray(
-        np.arange(2**units, dtype=np.uint32)[:, None] >> np.arange(units, dtype=np.uint32) & 1
-    ).astype(np.uint8)
+    numbers, places = np.arange(2**units, dtype=np.uint32), np.arange(units, dtype=np.uint32)
+    return (numbers[:, None] >> places & 1).astype(np.uint8)
 
 
 def _split(network: Network, free_inputs: bool) -> tuple[Array, Array]:

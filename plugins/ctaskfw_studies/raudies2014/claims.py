@@ -191,22 +191,15 @@ def _incremental(results: Results) -> Iterator[Claim]:
         0.5,
         ROUGHLY,
     )
-    first = (
-        np.mean(
-            [
-                results.values(
-                    "error[set 1]", "dbn-lp", conditions.thirty_two("incremental", count), phase
-                )
-                for count in large
-            ],
-            axis=0,
-        )
-        for phase in ("first", "second")
-    )
+
+    def first_set(phase: str) -> Array:
+        tasks = [conditions.thirty_two("incremental", count) for count in large]
+        return results.values("error[set 1]", "dbn-lp", tasks, phase)
+
     yield lower(
         "Above 200 repetitions, incremental training unlearns the first set.",
-        ("before the second", next(first)),
-        ("after it", next(first)),
+        ("before the second", first_set("first")),
+        ("after it", first_set("second")),
     )
 
 

@@ -260,9 +260,8 @@ def incremental(results: Results) -> Figure:
         }
         plots.bars(axes, counts, series)
         plots.chance(axes, 0.5)
-        remembered = results.mean(
-            metric, "lookup", conditions.thirty_two("incremental", counts[0])
-        ).mean
+        task = conditions.thirty_two("incremental", counts[0])
+        remembered = results.mean(metric, "lookup", task).mean
         axes.axhline(remembered, color="#D55E00", linewidth=1.4, label="lookup", zorder=3)
         axes.set(xlabel="repetitions", ylim=(-0.015, 0.65))
     panels[0].set_ylabel("error after training")

@@ -86,12 +86,8 @@ class Hallucination:
             )
             decoded = np.array([decode(network, states) for states in islice(trials, TRIALS)])
             # A faint trace can correlate with a shape too, so a shape must also be visible.
-            shapes = np.array(
-                [
-                    (quality(each, data) >= RECOGNISABLE) & (each.max(axis=1) > 0.5)
-                    for each in decoded
-                ]
-            ).mean(axis=1)
+            is_like = np.array([quality(each, data) >= RECOGNISABLE for each in decoded])
+            shapes = (is_like & (decoded.max(axis=2) > 0.5)).mean(axis=1)
             found[f"course {name}"] = shapes
             found[f"shapes[{name}]"] = shapes[-TRIALS // 4 :].mean()
             found[f"shapes[{name}, at first]"] = shapes[:5].mean()
