@@ -103,6 +103,8 @@ def restless(self, clock, rng):
 TASKS = [
     Grid,
     SwappedLengths,
+    task("items-are-shown", lambda: Experiment(TWO, [Phase("early", ["a"]), Phase("late", ["a"])])),
+    world("cut-off-alike", respond=lambda self, state, shown, k, rng: earn(0, truncated=k == 1)),
     task("probes-fit-their-category", lambda: clusters((0.83, 0.95))),
     task(
         "probe-answers-vary",

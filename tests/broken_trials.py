@@ -56,6 +56,28 @@ class NeverClearsItsMark(Delta):
         return Delta.update(self, state[0], x, outcome)
 
 
+@attrs.frozen
+class Echo:
+    """Correct, with a parameter that matters only from the third step of an episode."""
+
+    keep: float = param(0.5, 0, 0.9)
+
+    def init(self, space, rng):
+        return np.zeros((space.n_inputs, space.n_responses)), np.zeros((2, space.n_inputs))
+
+    def act(self, state, x, trial):
+        weights, (seen, echo) = state
+        echo *= not trial.first
+        seen[:] = x + echo
+        echo[:] = self.keep * echo + x
+        return softmax(seen @ weights)
+
+    def update(self, state, x, outcome):
+        weights, (seen, _) = state
+        target = np.arange(weights.shape[1]) == outcome.answer
+        weights += 0.2 * np.outer(seen, target - softmax(seen @ weights))
+
+
 class UpdatesACopy(Delta):
     breaks = "learns-in-place"
 

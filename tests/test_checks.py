@@ -70,6 +70,11 @@ def test_a_correct_plugin_passes(plugin, skipped):
     assert others <= {*skipped.split(), "favours-no-response"}
 
 
+def test_a_parameter_may_matter_only_in_long_episodes():
+    (check,) = (each for each in testing.checks_for(broken_trials.Echo) if "[" in each.rule.name)
+    assert check().status == "passed"
+
+
 def test_the_counter_example_is_shrunk():
     (outcome,) = (
         each for each in testing.check(broken.InPlace) if each.check.rule.name == "keeps-state"

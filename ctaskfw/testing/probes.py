@@ -37,6 +37,14 @@ def tests_teach_nothing(case: Case) -> None:
         require(not (is_trained and _UNSEEN.fullmatch(group)), f"the group '{group}' is trained")
 
 
+@rule("A phase names the wrong items. One that is meant as a probe needs count=0.")
+def items_are_shown(case: Case) -> None:
+    """Every item that has a count is in some phase."""
+    experiment = case.experiment
+    for item, showings in zip(experiment.items, experiment.counts.sum(axis=0), strict=True):
+        require(showings or not item.count, f"no phase shows '{item.name}'")
+
+
 @rule("The rule that gives the answer holds only for the trained items.")
 def probe_answers_vary(case: Case) -> None:
     """Six or more probes do not all have one answer, which a mere bias would get right."""

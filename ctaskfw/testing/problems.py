@@ -91,7 +91,8 @@ def eventful(case: Case) -> Log:
     elif case.seed % 3 == 1:
         columns.rewards[:] = columns.rewards * 3 - rng.random(n) * 2
     if case.seed % 4 in (1, 2):
-        columns.done[: n - 1] = np.arange(n - 1) % 2
+        steps = 2 * (case.seed % 4)
+        columns.done[: n - 1] = np.arange(1, n) % steps == 0
         columns.following[:] = np.where(columns.done, -1, np.roll(columns.shown, -1))
         columns.rewards[~columns.done & (columns.answers < 0)] = 0
     if case.seed % 5 == 2 and k > 2:

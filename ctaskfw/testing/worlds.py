@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import declared
-from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.errors import Skip, listing
 from ctaskfw.contracts.trials import Array
 from ctaskfw.simulation.compiled.calling import collecting_notices
 from ctaskfw.simulation.guessing import guessed
@@ -182,6 +182,16 @@ def _lasting(log: Log) -> float:
     shown, best = log.columns.shown[order], log.best[order]
     again = (np.diff(shown) == 0) & (best[1:] >= 0) & (best[:-1] >= 0)
     return float((np.diff(best) == 0)[again].mean()) if again.sum() >= 30 else np.nan
+
+
+@rule(
+    "The count of steps is not set back in every episode, or done=False is left out.", _own, count=1
+)
+def cut_off_alike(case: Case) -> None:
+    """Episodes that are cut off all have the same number of steps, which is more than one."""
+    for log in _logs(case, 200):
+        lengths = np.unique(np.bincount(log.episodes)[log.episodes[log.columns.truncated]])
+        require(len(lengths) < 2 and 1 not in lengths, f"they have {listing(lengths, 6)} steps")
 
 
 @rule("A stimulus is drawn in start, and never again. Draw it for each episode.", _own, count=1)
