@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import ctaskfw
@@ -60,6 +60,7 @@ def test_rbm_conditionals_and_free_energy_equal_enumeration(inputs, labels, hidd
     st.integers(1, 110),
     seeds,
 )
+@example(250, 2, 203, 37, 0)  # Enough weights for BLAS.
 def test_the_rbm_update_equals_numpy_given_the_same_samples(inputs, labels, hidden, rows, seed):
     random = rng(seed)
     layer = random_layer(inputs, labels, hidden, seed)

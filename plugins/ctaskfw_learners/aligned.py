@@ -7,6 +7,7 @@ import numpy as np
 from ctaskfw import Array
 
 LANES = 8
+MANY_WEIGHTS = 50_000  # From which BLAS, and 32 bits outside the kernels, pay.
 _CACHE_LINE = 64
 
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from ctaskfw import Array, Rng, Trials
 from ctaskfw_learners import aligned
-from ctaskfw_learners.numerics import MANY_WEIGHTS, require_bounded
+from ctaskfw_learners.numerics import require_bounded
 
 _BLOCK = 40
 
 
 def pays(trials: Trials, hidden: int) -> bool:
     inputs = trials.space.inputs
-    is_large = inputs.shape[1] * hidden >= MANY_WEIGHTS and len(trials) >= _BLOCK
+    is_large = inputs.shape[1] * hidden >= aligned.MANY_WEIGHTS and len(trials) >= _BLOCK
     return (
         is_large and np.count_nonzero(inputs[:: 1 + len(inputs) // 64], axis=1).max() > 2 * _BLOCK
     )

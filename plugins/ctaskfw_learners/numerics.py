@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ctaskfw import Array, Diverged
+from ctaskfw_learners.aligned import MANY_WEIGHTS
 
-MANY_WEIGHTS = 50_000
 # A logistic unit is saturated at 40, so weights like this come only from steps that ran away.
 _LARGEST_WEIGHT = 1e3
 _WORK_PER_CALL = 1e9

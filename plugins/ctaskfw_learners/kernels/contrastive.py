@@ -6,7 +6,7 @@ import numpy as np
 
 from ctaskfw import Array
 from ctaskfw_learners import aligned
-from ctaskfw_learners.aligned import LANES, padded
+from ctaskfw_learners.aligned import LANES, MANY_WEIGHTS, padded
 from ctaskfw_learners.kernels import gibbs
 from ctaskfw_learners.kernels.ascent import Rule, ascend
 from ctaskfw_learners.kernels.generator import shuffle
@@ -67,7 +67,7 @@ class Batch(NamedTuple):
     @classmethod
     def of(cls, patterns: Array, size: int) -> "Batch":
         return cls(
-            aligned.zeros(min(size, len(patterns)), patterns.shape[1]).reshape(-1),
+            aligned.zeros(min(size, len(patterns)), patterns.shape[1]),
             aligned.zeros(size),
             np.zeros(size, np.uint32),
             np.full(len(patterns), -1, np.int32),
@@ -128,7 +128,7 @@ def _gather(patterns: Array, trials: Array, batch: Batch) -> int:
         if batch.slots[pattern] < 0:
             batch.slots[pattern] = distinct
             batch.shares[distinct] = 0
-            row = batch.inputs[distinct * width :]
+            row = batch.inputs[distinct]
             for i in range(width):
                 row[i] = patterns[pattern, i]
             distinct += 1
@@ -142,33 +142,36 @@ def _gather(patterns: Array, trials: Array, batch: Batch) -> int:
     return distinct
 
 
-@helper
+@kernel
 def _data_statistics(
     batch: Batch, distinct: int, theta: Parts, side: Side, data: Parts, zeros: Array
 ) -> None:
     """The positive phase, once for each distinct row."""
     (rows, columns), hidden = data.weights.shape, side.probabilities
     zero, one = _typed(0), _typed(1)
-    product(
-        zero,
-        columns,
-        batch.inputs,
-        (distinct, rows),
-        (rows, one),
-        theta.weights,
-        theta.hidden[0],
-        hidden,
-    )
+    is_large, inputs = rows * columns >= MANY_WEIGHTS, batch.inputs[:distinct]
+    flat = inputs.reshape(-1)
+    if is_large:
+        np.dot(inputs, theta.weights, hidden[:distinct])
+        for slot in range(distinct):
+            for j in range(columns):
+                hidden[slot, j] += theta.hidden[0, j]
+    else:
+        shape, steps = (distinct, rows), (rows, one)
+        product(zero, columns, flat, shape, steps, theta.weights, theta.hidden[0], hidden)
     activate(zero, columns, hidden, distinct, side.block)
     product(zero, columns, batch.shares, (one, distinct), (one, one), hidden, zeros, data.hidden)
     for i in range(rows):
         data.visible[0, i] = 0
     for slot in range(distinct):
-        row, share = batch.inputs[slot * rows :], batch.shares[slot]
+        row, share = inputs[slot], batch.shares[slot]
         for i in range(rows):
             row[i] *= share
             data.visible[0, i] += row[i]
-    product(zero, columns, batch.inputs, (rows, distinct), (one, rows), hidden, zeros, data.weights)
+    if is_large:
+        np.dot(inputs.T, hidden[:distinct], data.weights)
+    else:
+        product(zero, columns, flat, (rows, distinct), (one, rows), hidden, zeros, data.weights)
 
 
 @helper
