@@ -60,7 +60,7 @@ def test_rbm_conditionals_and_free_energy_equal_enumeration(inputs, labels, hidd
     st.integers(1, 110),
     seeds,
 )
-@example(250, 2, 203, 37, 0)  # Enough weights for BLAS.
+@example(250, 2, 203, 100, 0)  # Enough weights and rows for BLAS.
 def test_the_rbm_update_equals_numpy_given_the_same_samples(inputs, labels, hidden, rows, seed):
     random = rng(seed)
     layer = random_layer(inputs, labels, hidden, seed)
@@ -68,11 +68,11 @@ def test_the_rbm_update_equals_numpy_given_the_same_samples(inputs, labels, hidd
     layer = attrs.evolve(layer, velocity=before.parameters)
     patterns = np.hstack(
         [
-            random.random((7, inputs)),
-            np.eye(max(labels, 1))[random.integers(max(labels, 1), size=7), :labels],
+            random.random((60, inputs)),
+            np.eye(max(labels, 1))[random.integers(max(labels, 1), size=60), :labels],
         ]
     )
-    order = random.integers(7, size=rows)
+    order = random.integers(60, size=rows)
     settings = Rbm(epochs=1, batch=rows, average=0, rate=0.3, momentum=0.6, decay=0.05)
     after, visible, _ = train(settings, layer, patterns, order, random)
 

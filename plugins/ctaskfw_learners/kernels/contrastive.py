@@ -22,6 +22,7 @@ from ctaskfw_learners.kernels.products import (
 
 # numba compiles a function again for each literal number that it is called with.
 _typed: Any = np.int64
+_MANY_ROWS = 32  # With fewer, BLAS spends longer on packing the weights than it saves.
 
 
 class Parts(NamedTuple):
@@ -149,8 +150,8 @@ def _data_statistics(
     """The positive phase, once for each distinct row."""
     (rows, columns), hidden = data.weights.shape, side.probabilities
     zero, one = _typed(0), _typed(1)
-    is_large, inputs = rows * columns >= MANY_WEIGHTS, batch.inputs[:distinct]
-    flat = inputs.reshape(-1)
+    is_large = rows * columns >= MANY_WEIGHTS and distinct >= _MANY_ROWS
+    inputs, flat = batch.inputs[:distinct], batch.inputs.reshape(-1)
     if is_large:
         np.dot(inputs, theta.weights, hidden[:distinct])
         for slot in range(distinct):
