@@ -1,5 +1,6 @@
 """Each task that answers back against its protocol, written out here independently."""
 
+import sys
 from collections import Counter
 from itertools import groupby
 
@@ -228,3 +229,9 @@ def test_inputs_that_are_drawn_afresh():
     results = quick(Larger(feedback="label"), ["rescorla-wagner", "q-learning"])
     assert results.mean("error", "rescorla-wagner").mean < 0.15
     assert "draws them afresh" in results.problems[0].reason
+
+
+def test_without_gymnasium_it_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "gymnasium", None)
+    with pytest.raises(ctaskfw.UsageError, match="extra 'gym'"):
+        ctaskfw.run("gym", "chance", jobs=0)

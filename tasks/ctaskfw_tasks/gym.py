@@ -53,9 +53,9 @@ class Gym(World):
 
     @cached_property
     def _spaces(self) -> tuple[Any, Any]:
+        environment = self._make()  # First, as it says how to install Gymnasium.
         from gymnasium import spaces
 
-        environment = self._make()
         if not isinstance(environment.action_space, spaces.Discrete):
             raise UsageError(f"its actions must be Discrete, and not {environment.action_space}.")
         self._require_repeatable()
