@@ -26,6 +26,12 @@ def along_axes(w, rng):
     w[0] -= w[0].min(axis=-1, keepdims=True) + w.sum(axis=0) + w[1].prod(axis=0)
 
 
+def products(w, rng):
+    large = np.outer(np.linspace(0, 1, 100), w[0])
+    w[0] = np.tanh(w[:, 1] @ w - np.dot(w.T, w[2]) + w[0] @ w[1] + (large @ w[2]) @ large / 100)
+    w[1:] += np.outer(w[:2, 0], w[:2, :2] @ w[1, 1:] @ w[:2]) / 9 - (w @ w)[1:] / 9
+
+
 def choices(w, rng):
     w[rng.choice(3), rng.choice(3, p=[0.2, 0.7, 0.1])] += rng.choice(w[0])
     w[0, 0] += rng.choice((1.0, 5.0), p=np.array([0.5, 0.5]))
@@ -56,7 +62,9 @@ def learner(change):
     return Changes()
 
 
-@pytest.mark.parametrize("change", [overlapping, scalars, along_axes, choices, sum_of_truths])
+@pytest.mark.parametrize(
+    "change", [overlapping, scalars, along_axes, products, choices, sum_of_truths]
+)
 def test_it_gives_what_python_gives(change):
     with collecting_notices() as notices:
         compiled = ctaskfw.train("bandit:repetitions=6", learner(change))
@@ -91,3 +99,11 @@ def test_options_may_be_a_mask(world, as_python):
         log = ctaskfw.train(world(), "q-learning").log
     assert not notices
     assert (log.options == [False, True, True]).all()
+
+
+def test_a_product_of_unequal_lengths_is_an_error():
+    def unequal(w, rng):
+        w[0] = w[0, :2] @ w
+
+    with pytest.raises(ValueError, match="mismatch"):
+        ctaskfw.train("bandit:repetitions=6", learner(unequal))

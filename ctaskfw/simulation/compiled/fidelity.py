@@ -14,9 +14,10 @@ from numba.core.imputils import impl_ret_borrowed
 from numba.core.rewrites import Rewrite, register_rewrite
 from numba.extending import intrinsic
 
-from ctaskfw.simulation.compiled import extensions
+from ctaskfw.simulation.compiled import extensions, products
 
 MARK = "__as_numpy__"  # Among the globals of each such copy.
+_PRODUCTS = {("dot", "numpy"): products.dot, ("outer", "numpy"): products.outer}
 _POWERS = operator.pow, operator.ipow
 _NEGATIVE_POWER = "a whole number is raised to a negative power; make it a float, as in 2.0 ** -n"
 
@@ -28,7 +29,7 @@ def _expressions(func_ir: Any, block: Any) -> Iterator[Any]:
 
 @register_rewrite("before-inference")
 class _Guard(Rewrite):  # type: ignore[misc]
-    """Passes an operator's right side through a guard, and redirects reductions along an axis."""
+    """Passes an operator's right side through a guard, and redirects products and reductions."""
 
     def match(self, func_ir: Any, block: Any, *_: Any) -> bool:
         self.func_ir, self.block = func_ir, block
@@ -40,7 +41,9 @@ class _Guard(Rewrite):  # type: ignore[misc]
 
     def _replacement(self, expression: Any) -> Any:
         if expression.op == "call":
-            return self._reduction(expression)
+            return self._reduction(expression) or self._product(expression)
+        if expression.op == "binop" and expression.fn is operator.matmul:
+            return products.dot
         if expression.op not in ("binop", "inplace_binop") or "guarded" in expression.rhs.name:
             return None
         right = self._definition(expression.rhs)
@@ -60,6 +63,11 @@ class _Guard(Rewrite):  # type: ignore[misc]
         is_method = isinstance(owner, ir.Var) and not call.args
         return (is_method or (is_numpy and len(call.args) == 1)) and extensions.ALONG.get(name)
 
+    def _product(self, call: Any) -> Any:
+        name = ir_utils.guard(ir_utils.find_callname, self.func_ir, call)
+        is_plain = len(call.args) == 2 and not call.kws and call.vararg is None
+        return is_plain and _PRODUCTS.get(name)
+
     def apply(self) -> Any:
         for statement in self.found:
             expression = statement.value
@@ -68,8 +76,11 @@ class _Guard(Rewrite):  # type: ignore[misc]
             if expression.op == "call":
                 array = expression.args or [self._definition(expression.func).value]
                 statement.value = ir.Expr.call(own, array, expression.kws, statement.loc)
+                continue
+            call = ir.Expr.call(own, [expression.lhs, expression.rhs], (), statement.loc)
+            if function is products.dot:
+                statement.value = call
             else:
-                call = ir.Expr.call(own, [expression.lhs, expression.rhs], (), statement.loc)
                 expression.rhs = self._insert(call, statement)
         return self.block
 
