@@ -15,7 +15,7 @@ from ctaskfw.fitting.fits import Fits
 from ctaskfw.matrix.experimentfile import ExperimentFile
 from ctaskfw.matrix.runner import run_matrices
 from ctaskfw.pipeline import Options
-from ctaskfw.registry.discovery import Files, Registry, paths_of
+from ctaskfw.registry.discovery import Files, Registry, plugin_paths
 from ctaskfw.registry.resolve import resolve_one, without_ranges
 from ctaskfw.reporting import outputs
 from ctaskfw.results.results import Results
@@ -55,7 +55,7 @@ def run(
             )
         flags = {"learners": learners, "runs": runs, "seed": seed, "jobs": jobs, "out": out}
         stated = {key: value for key, value in flags.items() if value is not None}
-        files = paths_of(file.arguments.get("plugins", ()), plugins)
+        files = plugin_paths(file.arguments.get("plugins", ()), plugins)
         return _again(
             file.command, {**file.arguments, **stated, "plugins": files, "scheduler": scheduler}
         )

@@ -51,7 +51,7 @@ class Offer:
         return " ".join((self.cls.__doc__ or "").split("\n\n")[0].split())
 
 
-def paths_of(*files: Files) -> list[Path]:
+def plugin_paths(*files: Files) -> list[Path]:
     groups = ([each] if isinstance(each, str | Path) else each for each in files)
     return list(dict.fromkeys(Path(file).resolve() for group in groups for file in group))
 
@@ -62,7 +62,7 @@ class Registry:
     def __init__(self, *files: Files) -> None:
         self.offers: list[Offer] = []
         self.problems: list[str] = []
-        self.files = paths_of(*files)
+        self.files = plugin_paths(*files)
         for point in entry_points(group=hooks.GROUP):
             self._load(point.dist.name if point.dist else point.module, point.load)
         for file in self.files:

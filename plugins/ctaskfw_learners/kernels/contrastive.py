@@ -143,7 +143,7 @@ def _gather(patterns: Array, trials: Array, batch: Batch) -> int:
     return distinct
 
 
-@kernel
+@kernel  # A helper could not call np.dot, which counts references.
 def _data_statistics(
     batch: Batch, distinct: int, theta: Parts, side: Side, data: Parts, zeros: Array
 ) -> None:
