@@ -1,5 +1,6 @@
 """A learner at work on a log: asked for probabilities, and told what followed."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,7 +9,7 @@ import attrs
 import numpy as np
 
 from ctaskfw.contracts.abilities import takes_trial
-from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.errors import NotFinite, Skip
 from ctaskfw.contracts.onetrial import Outcome, Trial
 from ctaskfw.contracts.trials import Array, Rng, Space, Trials
 from ctaskfw.simulation.compiled.calling import Plugged, bound, is_interpreting, notice
@@ -28,38 +29,52 @@ _LATENTS = (
 )
 
 
-def step(mind: Any, state: Any, log: Columns, rng: Rng, t: int, is_told: bool) -> None:
-    """Log the learner's probabilities on a trial or, once it `is_told` the outcome, its latents."""
-    x, row = log.table[log.shown[t]], min(log.shown[t], log.known)
-    if not is_told:
-        trial = Trial(row, log.options[t], t == 0 or log.done[t - 1], rng)
-        given, responses = as_numbers(mind.ask(state, x, trial)), log.options.shape[1]
-        if len(given) != responses:
-            fault(
-                "act must return a probability for each of {} responses, not {}", responses, given
+def step(mind: Any, state: Any, log: Columns, rng: Rng, start: int, stop: int) -> None:
+    """Take the learner through some moments. At 2t it is asked about trial t, and at 2t + 1 it is
+    told the outcome, if there was any feedback. The log gets its probabilities and latents."""
+    for moment in range(start, stop):
+        t = max(moment >> 1, 0)  # Known not to be negative, an index needs no test for that.
+        x, row = log.table[log.shown[t]], min(log.shown[t], log.known)
+        if not moment & 1:
+            trial = Trial(row, log.options[t], t == 0 or log.done[t - 1], rng)
+            _share_out(as_numbers(mind.ask(state, x, trial)), log.options[t], log.probabilities[t])
+        elif not math.isnan(log.rewards[t]):
+            following = log.following[t]
+            outcome = Outcome(
+                log.responses[t],
+                log.rewards[t],
+                log.answers[t],
+                log.table[following],
+                log.done[t],
+                log.truncated[t],
+                row,
+                min(following, log.known) if following >= 0 else log.known,
+                log.options[t],
+                log.options[-1 if log.done[t] else t + 1],
+                rng,
             )
-        for k in range(responses):
-            log.probabilities[t, k] = given[k]
-        return
-    following = log.following[t]
-    outcome = Outcome(
-        log.responses[t],
-        log.rewards[t],
-        log.answers[t],
-        log.table[following],
-        log.done[t],
-        log.truncated[t],
-        row,
-        min(following, log.known) if following >= 0 else log.known,
-        log.options[t],
-        log.options[-1 if log.done[t] else t + 1],
-        rng,
-    )
-    latents = as_numbers(mind.learner.update(state, x, outcome))
-    if len(latents) and len(latents) != log.latents.shape[1]:
-        fault(_LATENTS, log.latents.shape[1], len(latents))
-    for n in range(len(latents)):
-        log.latents[t, n] = latents[n]
+            latents = as_numbers(mind.learner.update(state, x, outcome))
+            if len(latents) and len(latents) != log.latents.shape[1]:
+                fault(_LATENTS, log.latents.shape[1], len(latents))
+            for n in range(len(latents)):
+                log.latents[t, n] = latents[n]
+
+
+def _share_out(given: Any, options: Array, shares: Array) -> None:
+    """The learner's probabilities, over the responses on offer."""
+    if len(given) != len(options) or len(given) != len(shares):
+        fault("act must return a probability for each of {} responses, not {}", len(options), given)
+    least = total = offered = 0.0
+    for k in range(len(given)):
+        least, total = min(least, given[k]), total + given[k]
+        offered += given[k] * options[k]
+    if not math.isfinite(total):
+        raise NotFinite
+    if least < 0 or abs(total - 1) > 1e-4:
+        fault("probabilities must be 0 or more and sum to 1, but act returned {}", given, None)
+    for k in range(len(given)):
+        # A learner that rules out all that is on offer can only guess.
+        shares[k] = (given[k] / offered if offered else 1 / options.sum()) if options[k] else 0.0
 
 
 @attrs.define(eq=False)
@@ -75,8 +90,8 @@ class Agent:
     def __attrs_post_init__(self) -> None:
         self.rewind()
 
-    def step(self, t: int, is_told: bool) -> None:
-        step(self.mind, self.state, self.log, self.rng, t, is_told)
+    def step(self, start: int, stop: int) -> None:
+        step(self.mind, self.state, self.log, self.rng, start, stop)
 
     def rewind(self) -> None:
         self.state = fresh(self._start)

@@ -10,23 +10,21 @@ from ctaskfw.contracts.errors import Diverged
 from ctaskfw.contracts.parameters import has_own_validators
 from ctaskfw.contracts.trials import Array
 from ctaskfw.simulation import loops
-from ctaskfw.simulation.agents import Mind, Stream, driving, is_noisy, linked
-from ctaskfw.simulation.compiled.calling import is_interpreting, packed
+from ctaskfw.simulation.agents import LOOPS, Mind, Stream, is_noisy, linked
+from ctaskfw.simulation.compiled.calling import bound, is_interpreting, packed
 from ctaskfw.simulation.compiled.linking import Linked
 from ctaskfw.simulation.compiled.packing import Varying
 from ctaskfw.simulation.compiled.states import fresh
-from ctaskfw.simulation.log import Columns, Log
+from ctaskfw.simulation.log import Log
 from ctaskfw.simulation.onetrial import first_state
 
 
 @attrs.frozen(eq=False)
 class Batch:
-    """`places` says, for each of the agent's numbers, which parameter it is, or −1."""
+    """It keeps the agent alive for the compiled loop."""
 
     _agent: Linked
     _run: Callable[..., None]
-    _places: Array
-    _log: Log
 
     @classmethod
     def of(cls, learner: Any, example: Mapping[str, Any], log: Log, init: Stream) -> "Batch | None":
@@ -56,15 +54,15 @@ class Batch:
         )
         if not all(a is b or np.array_equal(a, b, equal_nan=True) for a, b in pairs):
             return None
-        return cls(agent, driving(_score, agent), places, log)
+        given = agent.compiled, log.columns.responses, log.columns.probabilities, places
+        return cls(agent, bound(_score, given, LOOPS))
 
     def __call__(self, values: Array, lengths: Array) -> Array | None:
         """Each row's negative log-likelihood, or None after any trouble but divergence."""
         found, start = np.full(len(values), np.nan), 0
         while start < len(values):
-            rest = values[start:], lengths[start:], found[start:]
             try:
-                self._run(self._log.columns, self._places, *rest)
+                self._run(values[start:], lengths[start:], found[start:])
                 break
             except Diverged:
                 start += int(np.isnan(found[start:]).argmax()) + 1
@@ -75,11 +73,18 @@ class Batch:
 
 
 def _score(
-    agent: Any, log: Columns, places: Array, values: Array, lengths: Array, found: Array
+    agent: Any,
+    responses: Array,
+    probabilities: Array,
+    places: Array,
+    values: Array,
+    lengths: Array,
+    found: Array,
 ) -> None:
+    """`places` says, for each of the agent's numbers, which parameter it is, or −1."""
     for n in range(len(values)):
         for k in range(len(places)):
             if places[k] >= 0:
                 agent.numbers[k] = values[n, places[k]]
         agent.rewind()
-        found[n] = loops.surprise(agent, log, lengths[n])
+        found[n] = loops.surprise(agent, responses, probabilities, lengths[n])

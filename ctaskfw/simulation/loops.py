@@ -3,10 +3,8 @@
 import math
 from typing import Any
 
-from ctaskfw.contracts.errors import NotFinite
 from ctaskfw.contracts.limits import EPISODE_STEPS
 from ctaskfw.contracts.trials import Array, Rng
-from ctaskfw.simulation.compiled.twins import fault
 from ctaskfw.simulation.log import Columns
 
 # One choice that a model rules out would otherwise make every fit equally, infinitely bad.
@@ -21,17 +19,17 @@ def play(agent: Any, stage: Any, place: Any, log: Columns, chances: Array, rng: 
     episodes = steps = 0
     shown = stage.put_on(place, log, 0, rng)
     for t in range(len(chances)):
-        decide(agent, log, t)
+        agent.step(max(0, 2 * t - 1), 2 * t + 1)  # Told of the last trial, and asked about this.
         log.responses[t] = choose(log.probabilities, t, chances[t])
         over = stage.settle(place, shown, log, t, rng)
         if not log.done[t] or log.truncated[t]:
             shown = stage.put_on(place, log, t + 1, rng)
             log.following[t] = log.shown[t + 1]
-        teach(agent, log, t)
         steps += 1
         if log.done[t]:
             episodes, steps = episodes + 1, 0
             if over or episodes == stage.episodes:
+                agent.step(2 * t + 1, 2 * t + 2)
                 return t + 1
             shown = stage.put_on(place, log, t + 1, rng)
         elif steps == EPISODE_STEPS:
@@ -39,49 +37,31 @@ def play(agent: Any, stage: Any, place: Any, log: Columns, chances: Array, rng: 
     return 0
 
 
-def replay(agent: Any, log: Columns, length: int, asked: bool, apart: bool) -> None:
+def replay(agent: Any, length: int, asked: bool, apart: bool) -> None:
     """A learner goes through the first so many trials of what someone did.
 
     A passive one need not be `asked` for its probabilities. Trials that are `apart` each meet the
     state that it started with.
     """
+    if asked and not apart:
+        agent.step(0, 2 * length)
+        return
     for t in range(length):
         if apart:
             agent.rewind()
-        if asked:
-            decide(agent, log, t)
-        teach(agent, log, t)
+        agent.step(2 * t if asked else 2 * t + 1, 2 * t + 2)
 
 
-def surprise(agent: Any, log: Columns, length: int) -> float:
-    """The negative log-likelihood of the first so many responses."""
-    replay(agent, log, length, True, False)
+def surprise(agent: Any, responses: Array, probabilities: Array, length: int) -> float:
+    """The negative log-likelihood of the first so many responses. The arrays are its log's."""
+    agent.step(0, 2 * length)
     total, product = 0.0, 1.0
     for t in range(length):
-        if log.responses[t] >= 0:
-            product *= max(log.probabilities[t, log.responses[t]], FLOOR)
+        if responses[t] >= 0:
+            product *= max(probabilities[t, responses[t]], FLOOR)
         if product < 1e-250:  # Logarithms are dear, so we take few.
             total, product = total - math.log(product), 1.0
     return total - math.log(product)
-
-
-def decide(agent: Any, log: Columns, t: int) -> None:
-    """Log the learner's probabilities, over the responses on offer."""
-    agent.step(t, False)
-    given, options = log.probabilities[t], log.options[t]
-    least = total = offered = count = 0.0
-    for k in range(len(given)):
-        least, total = min(least, given[k]), total + given[k]
-        if options[k]:
-            offered, count = offered + given[k], count + 1
-    if not math.isfinite(total):
-        raise NotFinite
-    if least < 0 or abs(total - 1) > 1e-4:
-        fault("probabilities must be 0 or more and sum to 1, but act returned {}", given, None)
-    for k in range(len(given)):
-        # A learner that rules out all that is on offer can only guess.
-        share = given[k] / offered if offered else 1 / count
-        given[k] = share if options[k] else 0.0
 
 
 def choose(probabilities: Array, t: int, chance: float) -> int:
@@ -92,9 +72,3 @@ def choose(probabilities: Array, t: int, chance: float) -> int:
             chosen = k
         below += probabilities[t, k]
     return chosen
-
-
-def teach(agent: Any, log: Columns, t: int) -> None:
-    """Give the learner a trial's feedback, if it had any."""
-    if not math.isnan(log.rewards[t]):
-        agent.step(t, True)

@@ -30,7 +30,7 @@ def replay(
 
     def work() -> Any:
         agent = agent_of(learner, state, log.columns, stream)
-        driving(loops.replay, agent)(log.columns, len(log), asked, apart)
+        driving(loops.replay, agent)(len(log), asked, apart)
         return agent.state
 
     return explained(work)

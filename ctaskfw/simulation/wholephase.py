@@ -110,7 +110,7 @@ class Retracer:
             raise Skip(NOT_STEPWISE)
         agent = Stepper(learner, self._log.space).at_work(state, self._log.columns, rng)
         if not verify or self._log.feedback != {"label"}:  # Rewards always come one at a time.
-            loops.replay(agent, agent.log, len(self._log), True, False)
+            loops.replay(agent, len(self._log), True, False)
             return
         # A learner that differs mostly does so early, where finding out is cheap.
         whole_rng, space = deepcopy(rng), self._log.space
@@ -118,7 +118,7 @@ class Retracer:
         stops = sorted({-(-len(self._log) >> n) for n in range(len(self._log).bit_length())})
         for start, stop in pairwise([0, *stops]):
             agent.log = self._log[start:stop].columns
-            loops.replay(agent, agent.log, stop - start, True, False)
+            loops.replay(agent, stop - start, True, False)
             if self._log.taught[:stop].any():
                 whole = learn(learner, state, trials_of(self._log[:stop]), deepcopy(whole_rng))
                 both = (predict(learner, each, inputs, space) for each in (whole, agent.state[0]))

@@ -9,7 +9,7 @@ import numpy as np
 HIDDEN, RATE = 32, 0.005
 
 
-def cpm_optimiser(data, prior):
+def cpm_optimiser(data, prior, starts=1):
     from cpm.applications.reinforcement_learning import RLRW
     from cpm.optimisation import FminBound, minimise
 
@@ -23,13 +23,13 @@ def cpm_optimiser(data, prior):
         minimisation=loss,
         prior=prior,
         ppt_identifier="ppt",
+        number_of_starts=starts,
         approx_grad=True,
     )
 
 
-def cpm_separate(data):
-    """With its defaults, which are one start for each subject."""
-    optimiser = cpm_optimiser(data, prior=False)
+def cpm_separate(data, starts):
+    optimiser = cpm_optimiser(data, prior=False, starts=starts)
     optimiser.optimise()
     return optimiser.export().fun.sum()
 

@@ -39,12 +39,15 @@ def bandit_rows():
         "options": "arm_left+arm_right",
     }
     fit = partial(ctaskfw.fit, chosen, "q-learning:start=0.25:gain=0..10", **columns, jobs=0)
-    (ours, fits), (theirs, nll) = timed(fit), timed(partial(peers.cpm_separate, data), 2)
-    note = f"NLL {fits.summary.nll[0]:,.0f} against {nll:,.0f}"
-    yield row("`q-learning`, 200 subjects", ours, "cpm", theirs, note)
-    ours, fits = timed(partial(fit, starts=1))
-    note = f"NLL {fits.summary.nll[0]:,.0f} against {nll:,.0f}"
-    yield row("the same with one start, as cpm has", ours, "cpm", theirs, note)
+    ours = {starts: timed(partial(fit, starts=starts)) for starts in (8, 1)}
+    theirs = {starts: timed(partial(peers.cpm_separate, data, starts), 2) for starts in (8, 1)}
+    for work, own, other in (
+        ("`q-learning`, 200 subjects, eight starts each", 8, 8),
+        ("the same, one start each", 1, 1),
+        ("the same by default: eight starts against one", 8, 1),
+    ):
+        note = f"NLL {ours[own][1].summary.nll[0]:,.0f} against {theirs[other][1]:,.0f}"
+        yield row(work, ours[own][0], "cpm", theirs[other][0], note)
 
     ours, fits = timed(partial(fit, method="hierarchical"), 2)
     theirs, iterations = timed(partial(peers.cpm_hierarchical, data, CPM_ITERATIONS), 1)

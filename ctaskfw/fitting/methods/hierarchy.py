@@ -36,6 +36,13 @@ class Sample:
     def _powers(self) -> Array:
         return np.concatenate([self.logits, self.logits**2], axis=2, dtype=float)
 
+    def pooled(self, other: "Sample | None") -> "Sample":
+        """Each one's weights average to the evidence, so theirs do together."""
+        if other is None:
+            return self
+        pairs = (self.logits, other.logits), (self.log_weights, other.log_weights)
+        return Sample(*(np.concatenate(pair, axis=1) for pair in pairs))
+
     def weigh(self, group: Array) -> tuple[Array, Array]:
         """Each subject's log evidence, and the share of each of their draws."""
         mean, sd = _parts(group)
@@ -125,11 +132,11 @@ def fit_hierarchy(draw: Draw, centre: Array, rng: Rng) -> Hierarchy:
     size, streams = len(centre), count(1)
     draws = 2 ** int(np.ceil(np.log2(256 * size)))
     first = draw(centre, np.full(size, _FIRST_SD), 2 * draws, next(streams))
-    reached: list[tuple[Array, float]] = []
+    reached: list[tuple[Hierarchy, float]] = []
 
-    def settle(group: Array, draws: int) -> tuple[Hierarchy, float]:
+    def settle(group: Array, draws: int, earlier: Sample | None = None) -> tuple[Hierarchy, float]:
         for _ in range(_MOST_ROUNDS):
-            sample = draw(*_parts(group), draws, next(streams))
+            sample = draw(*_parts(group), draws, next(streams)).pooled(earlier)
             before = -sample.loss(group)[0]
             group, evidence = sample.climb(group, *_trusted(group))
             if steady := evidence - before < _SETTLED:
@@ -137,12 +144,13 @@ def fit_hierarchy(draw: Draw, centre: Array, rng: Rng) -> Hierarchy:
         return Hierarchy(sample, group, steady), evidence
 
     for peak in _peaks(first, rng):
-        if not any(_is_near(peak, other) for other, _ in reached):
-            found, evidence = settle(peak, draws)
-            reached.append((found.group, evidence))
+        if not any(_is_near(peak, other.group) for other, _ in reached):
+            reached.append(settle(peak, draws))
+    best = max(reached, key=lambda peak: peak[1])[0]
     # Few subjects say little, and are cheap, so they get more draws.
-    more = 8 if len(first.logits) < 100 else 2
-    return settle(max(reached, key=lambda peak: peak[1])[0], more * draws)[0]
+    if len(first.logits) < 100:
+        return settle(best.group, 8 * draws)[0]
+    return settle(best.group, draws, best.sample)[0]
 
 
 def _peaks(sample: Sample, rng: Rng) -> list[Array]:

@@ -112,7 +112,8 @@ class _OneTrialBlock(_Block):
             state = onetrial.first_state(learner, self.log.space, self._init())
             columns = self.log.columns
             agent = agent_of(learner, state, columns, self._learn)
-            return float(driving(loops.surprise, agent)(columns, int(length[0])))
+            chosen = columns.responses, columns.probabilities
+            return float(driving(loops.surprise, agent)(*chosen, int(length[0])))
 
         return explained(work)
 

@@ -116,10 +116,11 @@ def descend_from_best(
 
 def spread(points: Array, losses: Array, count: int) -> list[int]:
     """The best points, kept apart so that they find different minima."""
-    chosen, left = [], losses.copy()
+    chosen, left, columns = [], losses.copy(), points.T.copy()  # NumPy is quicker along many.
     for _ in range(count):
-        chosen.append(int(left.argmin() if np.isfinite(left.min()) else losses.argmin()))
-        left[abs(points - points[chosen[-1]]).max(axis=1) < _APART] = np.inf
+        best = int(left.argmin())
+        chosen.append(best if np.isfinite(left[best]) else int(losses.argmin()))
+        left[(abs(columns - columns[:, chosen[-1], None]) < _APART).all(axis=0)] = np.inf
     return chosen
 
 

@@ -30,8 +30,8 @@ class _Compiled(Plugged):
     memory: Array
     start: Array
 
-    def step(self, t: int, flag: bool) -> None:
-        step_at(self.address, self.own, self.shared, t, flag)
+    def step(self, start: int, stop: int) -> None:
+        step_at(self.address, self.own, self.shared, start, stop)
 
     def rewind(self) -> None:
         for n in range(min(len(self.memory), len(self.start))):
@@ -54,7 +54,7 @@ class Linked:
     def of(
         cls, step: Callable[..., None], mind: Any, state: Any, shared: tuple[Any, ...], title: str
     ) -> "Linked":
-        """It calls `step(mind, state, *shared, t, flag)`, on a copy of the state."""
+        """It calls `step(mind, state, *shared, start, stop)`, on a copy of the state."""
         state, memory = in_one_block(state)
         shapes, leaves = packed((mind, state))
         arguments, kinds = leaves.arguments, form(shared)
@@ -66,8 +66,8 @@ class Linked:
         compiled = _Compiled(machine.address, own, others, arguments[0], memory, memory.copy())
         return cls(state, shapes, leaves, compiled, machine.run, (pins, shared))
 
-    def step(self, t: int, flag: bool) -> None:
-        self._run(self.compiled.own, self.compiled.shared, t, flag)
+    def step(self, start: int, stop: int) -> None:
+        self._run(self.compiled.own, self.compiled.shared, start, stop)
 
     def rewind(self) -> None:
         self.compiled.memory[:] = self.compiled.start

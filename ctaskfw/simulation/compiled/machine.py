@@ -41,7 +41,7 @@ def machine_for(
     loop: Callable[..., Any], shapes: Sequence[Any], arguments: Any, title: str, pinned: bool
 ) -> Machine:
     """If they are `pinned`, `run` takes the addresses of the leaves and of a tuple of the other
-    arguments, and then a trial and a flag."""
+    arguments, and then the moments to start and stop at."""
     clones, kind = Clones(), numba.typeof(arguments)
     packed = "".join(f"{clones.expression(shape)}, " for shape in shapes)
     body = clones.function(loop)
@@ -52,9 +52,9 @@ def machine_for(
         own, shared = (clones.name(overloads.reader_of(each)) for each in kind)
         signature: Any = overloads.STEP
         source = (
-            f"def {loop.__name__}(own, shared, t, flag):\n"
+            f"def {loop.__name__}(own, shared, start, stop):\n"
             f"    leaves, others = {own}(own), {shared}(shared)\n"
-            f"    {call}{''.join(f'others[{n}], ' for n in range(len(kind[1])))}t, flag)"
+            f"    {call}{''.join(f'others[{n}], ' for n in range(len(kind[1])))}start, stop)"
         )
     else:
         signature, others = (kind,), "".join(f"other{n}, " for n in range(1, len(kind)))

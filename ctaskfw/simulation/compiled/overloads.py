@@ -17,7 +17,7 @@ OPTIONS = {
     "forceinline": True,
     "no_cfunc_wrapper": True,
 }
-STEP = types.intp, types.intp, types.intp, types.boolean
+STEP = types.intp, types.intp, types.intp, types.intp
 _NO_NUMBERS = np.empty(0)
 _NUMBERS = types.Number, types.Boolean
 _twin: Any = lambda function: overload(function, jit_options=OPTIONS, strict=False)  # noqa: E731
@@ -137,12 +137,12 @@ def reader_of(kind: Any) -> Any:
 
 
 @_twin(twins.step_at)  # type: ignore[untyped-decorator]
-def _step_at(address: Any, own: Any, shared: Any, t: Any, flag: Any) -> Any:
-    return lambda address, own, shared, t, flag: _call(address, own, shared, t, flag)
+def _step_at(address: Any, own: Any, shared: Any, start: Any, stop: Any) -> Any:
+    return lambda address, own, shared, start, stop: _call(address, own, shared, start, stop)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _call(context: Any, address: Any, own: Any, shared: Any, t: Any, flag: Any) -> Any:
+def _call(context: Any, address: Any, own: Any, shared: Any, start: Any, stop: Any) -> Any:
     """As numba calls any of its own functions, so that exceptions pass through."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:

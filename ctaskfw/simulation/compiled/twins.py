@@ -40,7 +40,7 @@ def write_at(memory: Array, value: Any) -> int:
     raise NotImplementedError
 
 
-def step_at(address: int, own: int, shared: int, t: int, flag: bool) -> None:
+def step_at(address: int, own: int, shared: int, start: int, stop: int) -> None:
     """Call the machine code at an address."""
     raise NotImplementedError
 
