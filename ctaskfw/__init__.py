@@ -8,7 +8,7 @@ from ctaskfw.contracts.design import Design
 from ctaskfw.contracts.effect import Effect, GroupScores
 from ctaskfw.contracts.errors import Diverged, Skip, UsageError
 from ctaskfw.contracts.experiment import Experiment, Item, Phase, Symmetry
-from ctaskfw.contracts.onetrial import Outcome, Trial, softmax
+from ctaskfw.contracts.onetrial import Outcome, Trial, softmax, unchecked
 from ctaskfw.contracts.parameters import param
 from ctaskfw.contracts.plugins import Evaluator, Learner, OneTrialLearner, Task
 from ctaskfw.contracts.symmetry import with_symmetries
@@ -129,5 +129,6 @@ __all__ = [
     "simulate_subjects",
     "softmax",
     "train",
+    "unchecked",
     "with_symmetries",
 ]

@@ -16,6 +16,7 @@ from ctaskfw.simulation.compiled.calling import collecting_notices, interpreting
 from ctaskfw.simulation.guessing import guessed
 from ctaskfw.simulation.log import Log
 from ctaskfw.simulation.randomness import Role, Streams
+from ctaskfw.testing import check
 from support import TwoRates, experiment, names, plan, plugin, quick
 
 ONE_TRIAL = [name for name in names("learner") if is_one_trial(type(plugin("learner", name)))]
@@ -97,6 +98,23 @@ def test_only_what_cannot_be_compiled_runs_as_python_and_says_so_once():
     assert repr(results).count("runs as Python") == 1
     assert f"slower: numba cannot compile test_compiling.py, line {line}" in repr(results)
     assert np.allclose(*(results.values("reward", each, "reversal") for each in results.learners))
+
+
+@ctaskfw.unchecked
+def _first_two(values):
+    return ctaskfw.softmax(np.array([values[0], values[1]]))
+
+
+def test_an_unchecked_function_is_compiled_without_checks_and_check_sees_its_wrong_index():
+    @attrs.frozen
+    class PastTheEnd(TwoRates):
+        def act(self, values, x):
+            return _first_two(values[0, :1])
+
+    assert np.array_equal(
+        *(ctaskfw.train("bandit", x).log.responses for x in (PastTheEnd(), TwoRates(gain=1.0)))
+    )
+    assert "IndexError" in next(x for x in check(PastTheEnd) if x.status == "failed").detail
 
 
 @attrs.frozen

@@ -8,7 +8,7 @@ import ctaskfw
 from ctaskfw import Outcome, Space, Trial
 from ctaskfw_evaluators import BySetSize
 from ctaskfw_learners import AttentionShift, Gru, Rlwm
-from ctaskfw_learners.rewards.gru import gradients
+from ctaskfw_learners.rewards.gru import Net, _tanh, find_gradients
 from support import fit, human_data, plan, quick, rng, softmax
 
 RLWM = {
@@ -193,9 +193,15 @@ def test_only_a_learner_with_memory_solves_12_ax():
     assert results.values("episode_error", "lookup").min() > 0.3
 
 
+def test_the_tanh_of_the_gru_is_right_to_32_bits():
+    x = np.linspace(-30, 30, 6001, dtype=np.float32)
+    assert list(map(_tanh, x)) == pytest.approx(np.tanh(x.astype(float)), abs=4e-7)
+
+
 def test_the_gradient_of_the_gru_equals_finite_differences():
     learner, inputs, answers = Gru(hidden=3), rng().random((4, 2)), [0, 1, 1, 0]
     net = learner.init(Space(inputs, 2, ((0,), (1,))), rng())
+    net = Net(*(part.astype(float) if part.dtype.kind == "f" else part for part in net))
 
     def loss():
         total = 0
@@ -205,8 +211,9 @@ def test_the_gradient_of_the_gru_equals_finite_differences():
         return total
 
     loss()
-    for layer, gradient in zip(net[:3], gradients(net), strict=True):
-        for at in np.ndindex(gradient.shape):
+    find_gradients(net)
+    for layer in net[:3]:
+        for at in np.ndindex((gradient := layer[1]).shape):
             ends = []
             for step in 1e-6, -2e-6, 1e-6:
                 layer[0][at] += step

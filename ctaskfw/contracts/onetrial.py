@@ -1,11 +1,14 @@
 """What a learner written as one trial is given, and the choice rule that most of them use."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ctaskfw.contracts.trials import Array, Rng
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Trial(NamedTuple):
@@ -31,6 +34,13 @@ class Outcome(NamedTuple):
     options: Array
     next_options: Array
     rng: Rng
+
+
+def unchecked(function: F) -> F:
+    """Compile this function without checks of its indices, so that its loops can do many places at
+    once. A wrong index then gives a wrong number or a crash, and no error."""
+    function.is_unchecked = True  # type: ignore[attr-defined]
+    return function
 
 
 def softmax(values: Any, gain: float = 1.0) -> Array:

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from ctaskfw import Array
+from ctaskfw import Array, unchecked
 
 
+@unchecked
 def add(totals: Array, scale: float, values: Array) -> None:
-    """totals += scale · values. A loop to the shorter length needs no bounds checks."""
+    """totals += scale · values, as far as the shorter goes."""
     for j in range(min(len(totals), len(values))):
         totals[j] += scale * values[j]
 

@@ -95,8 +95,9 @@ class Clones:
         clone = FunctionType(code, names, function.__name__, function.__defaults__, cells)
         clone.__kwdefaults__ = function.__kwdefaults__
         clone.__qualname__ = f"{function.__name__}{len(self._functions)}"
-        self._functions[function] = numba.njit(clone, no_cpython_wrapper=True, **overloads.OPTIONS)
-        self._frozen.append([code, function.__defaults__, function.__kwdefaults__])
+        options = overloads.OPTIONS | {"boundscheck": not hasattr(function, "is_unchecked")}
+        self._functions[function] = numba.njit(clone, no_cpython_wrapper=True, **options)
+        self._frozen.append([code, function.__defaults__, function.__kwdefaults__, options])
         for name in names_in(code):
             if name in function.__globals__:
                 names[name] = self._take(partial(function.__globals__.get, name), function)

@@ -23,10 +23,9 @@ def outer(a: Any, b: Any) -> Any:
 
 
 def _axes(*kinds: Any) -> tuple[int, ...]:
-    """Of each array of 64-bit floats; 0 for anything else."""
-    return tuple(
-        x.ndim if isinstance(x, types.Array) and x.dtype == types.float64 else 0 for x in kinds
-    )
+    """Of each, if they are all arrays of one kind of float."""
+    dtypes = {x.dtype if isinstance(x, types.Array) else None for x in kinds}
+    return tuple(x.ndim for x in kinds) if dtypes in ({types.float32}, {types.float64}) else ()
 
 
 @_compiled(dot)  # type: ignore[untyped-decorator]
@@ -35,9 +34,9 @@ def _dot(a: Any, b: Any) -> Any:
     def from_left(a: Any, b: Any) -> Any:
         if b.size > _MOST_FOR_LOOPS or len(a) != len(b):
             return np.dot(a, b)
-        found = np.empty(b.shape[1])
+        found = np.empty(b.shape[1], b.dtype)
         for j in range(len(found)):
-            total = 0.0
+            total = b.dtype.type(0)
             for i in range(len(a)):
                 total += a[i] * b[i, j]
             found[j] = total
@@ -53,7 +52,7 @@ def _dot(a: Any, b: Any) -> Any:
 @_compiled(outer)  # type: ignore[untyped-decorator]
 def _outer(a: Any, b: Any) -> Any:
     def of_vectors(a: Any, b: Any) -> Any:
-        found = np.empty((len(a), len(b)))
+        found = np.empty((len(a), len(b)), b.dtype)
         for i in range(len(a)):
             for j in range(len(b)):
                 found[i, j] = a[i] * b[j]
