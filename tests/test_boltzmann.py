@@ -314,7 +314,7 @@ def test_units_that_are_redrawn_in_turn_have_the_right_distribution(monkeypatch)
     monkeypatch.setattr("ctaskfw_learners.boltzmann.chains._MOST_SINGLY", 0)
     network = Bm(hidden=7, init_sd=0.7).init(space(np.eye(4)), rng()).network
     states = Chains(network, independent_states(network, 20_000, rng()), rng()).step(30)
-    found = moments(states, np.full(len(states), 1 / len(states)))[0]
+    found = moments(states, np.full(len(states), 1 / len(states)))[0][:, :]
     np.testing.assert_allclose(found, free_moments(network)[0], atol=0.015)
 
 
@@ -325,3 +325,24 @@ def test_the_partition_function_of_many_units_equals_a_plain_sum(spread):
     expected = logsumexp(states @ b + np.logaddexp(0, states @ w + c).sum(axis=1))
     found = likelihood.log_partition(Network.layered([(w, b, c)], 0), states, rng())
     assert found == (pytest.approx(expected, rel=1e-10), True)
+
+
+def test_a_large_dbm_learns_block_by_block_as_it_would_as_a_whole(monkeypatch):
+    def weights():
+        spec = "dbm:layers=3:hidden=100:epochs=1:joint_epochs=1:joint_rate=0.1:init_sd=0.3"
+        return ctaskfw.train("six-types:type=2:repetitions=1", spec).state.network
+
+    in_blocks = weights()
+    assert len(in_blocks.couplings) == 4
+    monkeypatch.setattr("ctaskfw_learners.boltzmann.network.MANY_WEIGHTS", np.inf)
+    np.testing.assert_allclose(in_blocks.weights, weights().weights, atol=1e-6)
+
+
+def test_a_sweep_of_wide_layers_hears_both_neighbours():
+    normal = rng().normal
+    parts = [(normal(0, 1e4, (n, 130)), np.zeros(n), np.zeros(130)) for n in (50, 130)]
+    network = Network.layered(parts, 0)
+    start, middle = independent_states(network, 20, rng()), network.layers[1]
+    free = np.isin(np.arange(network.units), np.r_[middle])
+    after = Chains(network, start, rng(), free).step()
+    assert np.array_equal(after[:, middle], (start @ network.weights > 0)[:, middle])

@@ -25,7 +25,7 @@ def vector_logistic(z):
 
 @njit
 def binary_product(bits, rows, inner, b, bias, out, table):
-    products.binary_product(0, b.shape[1], bits, rows, (0, inner), b, bias, out, table)
+    products.binary_product(0, b.shape[1], bits, rows, (0, inner, 0, 0), b, bias, out, table)
 
 
 @njit

@@ -8,8 +8,8 @@ import numpy as np
 from ctaskfw import Array, Rng, Skip, Space, Trials, param
 from ctaskfw_learners import sizes
 from ctaskfw_learners.boltzmann import hebbian
-from ctaskfw_learners.boltzmann.chains import Chains, moments
-from ctaskfw_learners.boltzmann.hebbian import Fantasies, Machine, Moments, WholeNetwork
+from ctaskfw_learners.boltzmann.chains import Chains, Moments, moments
+from ctaskfw_learners.boltzmann.hebbian import Fantasies, Machine, WholeNetwork
 from ctaskfw_learners.boltzmann.likelihood import all_states
 from ctaskfw_learners.boltzmann.network import Network
 from ctaskfw_learners.boltzmann.settings import Data, Settings, in_range
@@ -67,7 +67,7 @@ class Bm(Settings, WholeNetwork):
 
         def negative(network: Network) -> Moments:
             pairs, singles = (fantasies or free_moments)(network)
-            return self.unlearning * pairs, self.unlearning * singles
+            return self.unlearning * pairs[:, :], self.unlearning * singles
 
         positive = (
             clamped_moments

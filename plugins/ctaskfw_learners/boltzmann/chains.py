@@ -13,6 +13,7 @@ from ctaskfw_learners.numerics import logistic
 # How much of the adaptation is left after one step.
 RECOVERY = 0.95
 _MOST_SINGLY = 64  # Past this many units that hear each other, a product for each is too dear.
+Moments = tuple["Array | Pairs", Array]
 
 
 class Chains:
@@ -76,7 +77,7 @@ def imagine(
     rng: Rng,
     steps: int,
     adaptation: float,
-    habits: tuple[Array, Array] | None,
+    habits: Moments | None,
 ) -> Array:
     """Steps × chains × inputs. Adaptation needs `habits`: the data's ⟨x_i x_j⟩ and ⟨x_i⟩."""
     sizes.skip_past(steps * known.size, sizes.SAMPLED, "samples (chains × steps × units)")
@@ -101,23 +102,32 @@ def imagine(
     return imagined
 
 
-def _adapting(
-    chains: Chains, network: Network, rate: float, habits: tuple[Array, Array]
-) -> Iterator[Array]:
+def _adapting(chains: Chains, network: Network, rate: float, habits: Moments) -> Iterator[Array]:
     """θ_fast ← ρ θ_fast + ε (mean statistic over the data − present statistic): a state that
     lasts tires its own connections."""
-    connected = rate * network.connections()
+    connected, usual = rate * network.connections(), habits[0][:, :]
     fast_weights, fast_bias = np.zeros_like(connected), np.zeros(network.units)
     while True:
         states = chains.step()
         yield states
         x = states[0].astype(np.float32)
-        fast_weights = RECOVERY * fast_weights + connected * (habits[0] - np.outer(x, x))
+        fast_weights = RECOVERY * fast_weights + connected * (usual - np.outer(x, x))
         fast_bias = RECOVERY * fast_bias + rate * (habits[1] - x)
         chains.weights[:], chains.bias[:] = network.weights + fast_weights, network.bias + fast_bias
 
 
-def moments(states: Array, shares: Array) -> tuple[Array, Array]:
+class Pairs:
+    """The weighted sums of x_i x_j, each block worked out when it is asked for: pairs[a, b]."""
+
+    def __init__(self, states: Array, shares: Array) -> None:
+        self._states, self._shares = states, shares
+
+    def __getitem__(self, block: tuple[slice, slice]) -> Array:
+        first, second = (self._states[:, units] for units in block)
+        return np.asarray((first.T * self._shares) @ second)
+
+
+def moments(states: Array, shares: Array) -> Moments:
     """The weighted sums of x_i x_j and of x_i: what Hebbian learning counts."""
     states, shares = states.astype(np.float32), shares.astype(np.float32)
-    return (states.T * shares) @ states, shares @ states
+    return Pairs(states, shares), shares @ states

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from math import prod
 from typing import TypeVar
 
 import attrs
@@ -13,12 +14,18 @@ from ctaskfw import Array, Rng, Space, Trials
 from ctaskfw_learners import aligned, sizes
 from ctaskfw_learners.aligned import padded
 from ctaskfw_learners.boltzmann import likelihood
-from ctaskfw_learners.boltzmann.chains import Chains, imagine, independent_states, moments
+from ctaskfw_learners.boltzmann.chains import (
+    Chains,
+    Moments,
+    Pairs,
+    imagine,
+    independent_states,
+    moments,
+)
 from ctaskfw_learners.boltzmann.network import Network
 from ctaskfw_learners.boltzmann.settings import Data, Settings, in_range
 from ctaskfw_learners.numerics import logistic, require_bounded, softmax
 
-Moments = tuple[Array, Array]
 Positive = Callable[[Network, Data], Moments]
 Negative = Callable[[Network], Moments]
 
@@ -53,6 +60,26 @@ def batches(trials: Trials, size: int, epochs: int, rng: Rng) -> Iterator[Data]:
             yield Data(kinds.inputs[present], kinds.targets[present], counts[present] / len(batch))
 
 
+class _Flat:
+    """`numbers` has one for each of the network's `couplings`, which are its `weights`, and then
+    one for each unit. `blocks` and `singles` are views of it."""
+
+    def __init__(self, network: Network, pairs: Array, singles: Array) -> None:
+        shapes = [network.weights[block].shape for block in network.couplings]
+        ends = np.cumsum(list(map(prod, shapes)))
+        self.weights = padded(int(ends[-1]))
+        self.numbers = aligned.zeros(self.weights + padded(network.units))
+        views = map(np.reshape, np.split(self.numbers, ends), shapes)
+        self.blocks = list(zip(network.couplings, views, strict=True))
+        self.singles = self.numbers[self.weights :][: network.units]
+        self.fill(pairs, singles)
+
+    def fill(self, pairs: Array | Pairs, singles: Array) -> None:
+        for block, view in self.blocks:
+            view[:] = pairs[block]
+        self.singles[:] = singles
+
+
 def learn(
     s: Settings,
     machine: M,
@@ -66,25 +93,22 @@ def learn(
     """One update for each batch. `rate` is given the number of updates so far."""
     from ctaskfw_learners.kernels.ascent import Rule, ascend
 
-    n = machine.network.units
-    # Each holds the weights, and then the biases in one more row.
-    theta, data, model, mask = (aligned.zeros(n + 1, padded(n)) for _ in range(4))
-    theta[:n, :n] = machine.network.weights
-    theta[n, :n] = machine.network.bias
-    mask[:n, :n] = connected
-    velocity = (
-        aligned.zeros(theta.size) if machine.velocity is None else aligned.copy(machine.velocity)
-    )
-    network = attrs.evolve(machine.network, weights=theta[:n, :n], bias=theta[n, :n])
+    network = machine.network
+    theta, data, model = (_Flat(network, network.weights, network.bias) for _ in range(3))
+    mask = _Flat(network, connected, network.bias).numbers[: theta.weights]
+    velocity = aligned.copy(0 * theta.numbers if machine.velocity is None else machine.velocity)
+    network = attrs.evolve(network, weights=network.weights.astype(np.float32), bias=theta.singles)
     updates = machine.updates
     for batch in lessons:
-        data[:n, :n], data[n, :n] = positive(network, batch)
-        model[:n, :n], model[n, :n] = negative(network)
-        rule = Rule(
-            float(rate(updates)), float(s.momentum), float(s.decay), mask[:n].size, mask[:n].ravel()
-        )
-        ascend(theta.ravel(), velocity, data.ravel(), model.ravel(), 1, rule)
-        require_bounded(theta, blame)
+        data.fill(*positive(network, batch))
+        model.fill(*negative(network))
+        rule = Rule(float(rate(updates)), float(s.momentum), float(s.decay), theta.weights, mask)
+        ascend(theta.numbers, velocity, data.numbers, model.numbers, 1, rule)
+        require_bounded(theta.numbers, blame)
+        for (rows, columns), block in theta.blocks:
+            network.weights[rows, columns] = block
+            if rows != columns:
+                network.weights[columns, rows] = block.T
         updates += 1
     weights = network.weights.astype(float)
     network = attrs.evolve(

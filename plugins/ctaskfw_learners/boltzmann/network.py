@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from ctaskfw import Array
+from ctaskfw_learners.aligned import MANY_WEIGHTS
 from ctaskfw_learners.numerics import logistic, softplus
 from ctaskfw_learners.sizes import JOINED_UNITS, skip_past
 
@@ -81,6 +82,13 @@ class Network:
             (layer, slice(min(below.start, above.start), max(below.stop, above.stop)))
             for below, layer, above in zip(near, self.layers, near[2:], strict=False)
         ]
+
+    @cached_property
+    def couplings(self) -> list[tuple[slice, slice]]:
+        """Blocks of the weights that, with their transposes, hold all that are not 0. A small
+        network is quicker as one."""
+        is_whole = self.lateral or self.weights.size < MANY_WEIGHTS
+        return [(slice(None), slice(None))] if is_whole else list(pairwise(self.layers))
 
     def connections(self) -> Array:
         """Units × units: 1 where there may be a weight."""

@@ -51,7 +51,7 @@ class Side(NamedTuple):
     def of(cls, units: int, labels: int, opposite: int, chains: int, gain: float) -> "Side":
         free = aligned.copy(np.arange(units) < units - labels)
         return cls(
-            Block(0, units - labels, units, (0, opposite), free, float(gain)),
+            Block(0, units - labels, units, (0, opposite, 0, 0), free, float(gain)),
             aligned.zeros(padded(chains), padded(units)),
             np.zeros((padded(units) // LANES, padded(chains)), np.uint8),
         )
@@ -189,7 +189,7 @@ def _model_statistics(visible: Side, hidden: Array, chains: int, model: Parts, s
         columns,
         s.bits_by_unit,
         units,
-        (zero, chains),
+        (zero, chains, zero, zero),
         hidden,
         s.zeros,
         model.weights,

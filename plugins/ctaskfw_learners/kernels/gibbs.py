@@ -25,7 +25,8 @@ from ctaskfw_learners.kernels.simd import (
 
 
 class Block(NamedTuple):
-    """Units `start` to `stop` are independent given the units in `sources`.
+    """Units `start` to `stop` are independent given the units from the first of `sources` to the
+    second, among which those from the third to the fourth are not heard.
 
     Those from `labels` on are one softmax group. `free` is 1 for the others, unless clamped,
     and `gain` multiplies their input.
@@ -34,7 +35,7 @@ class Block(NamedTuple):
     start: int
     labels: int
     stop: int
-    sources: tuple[int, int]
+    sources: tuple[int, int, int, int]
     free: Array
     gain: float
 
@@ -199,9 +200,9 @@ def sweep(
     and whether its units hear each other."""
     for _ in range(steps):
         for n in range(len(spans)):
-            block = Block(
-                spans[n, 0], spans[n, 1], spans[n, 2], (spans[n, 3], spans[n, 4]), free[n], 1.0
-            )
+            start, stop = spans[n, 0], spans[n, 2]
+            sources = spans[n, 3], spans[n, 4], start, start if spans[n, 5] else stop
+            block = Block(start, spans[n, 1], stop, sources, free[n], 1.0)
             if spans[n, 5]:
                 _in_turn(weights, bias, block, len(rows), fields, bits, seed, work)
             else:

@@ -83,13 +83,14 @@ def binary_product(
     column: int,
     bits: Array,
     rows: int,
-    units: tuple[int, int],
+    units: tuple[int, int, int, int],
     b: Array,
     bias: Array,
     out: Array,
     table: Array,
 ) -> None:
-    """out = A b + bias for a packed binary A, over the bytes that hold the columns `units`.
+    """out = A b + bias for a packed binary A, over the bytes that hold the columns from the first
+    of `units` to the second. Those from the third to the fourth must count for nothing.
 
     Four columns of A select one of only 16 sums of rows of `b`. Looking that sum up replaces
     four multiplications and additions (the method of the Four Russians).
@@ -98,6 +99,8 @@ def binary_product(
     first, last = units[0] // LANES, (units[1] + LANES - 1) // LANES
     for start in range(first, last, _BYTES_PER_TABLE):
         groups = min(_BYTES_PER_TABLE, last - start)
+        if start > first and units[2] <= LANES * start and LANES * (start + groups) <= units[3]:
+            continue
         for half in range(2 * groups):
             _tabulate(zero, column, b, LANES * start + 4 * half, table, 16 * half)
         for row in range(rows):
