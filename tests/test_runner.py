@@ -11,6 +11,9 @@ import pytest
 import ctaskfw
 from ctaskfw import UsageError
 from ctaskfw.engine.executors import executor
+from ctaskfw.matrix.runner import run_matrices
+from ctaskfw.pipeline import Options
+from ctaskfw.registry.discovery import Registry
 from support import PLUGIN, TwoRates, quick, write_plugin
 
 TASK = "double-context:holdout=any-2:repetitions=20"
@@ -237,3 +240,16 @@ def test_a_containers_quota_limits_the_workers(monkeypatch):
     monkeypatch.setattr("loky.cpu_count", lambda: 1)
     monkeypatch.setattr("ctaskfw.engine.executors._local", lambda jobs: jobs)
     assert executor(None, None) == 1
+
+
+def test_a_learner_builds_on_its_base_though_it_alone_has_a_strangers_evaluator(monkeypatch):
+    @attrs.frozen
+    class Width:
+        def evaluate(self, record):
+            return {"width": record.state.stack.layers[0].hidden}
+
+    monkeypatch.setattr("ctaskfw_learners.DbnLp.learn", lambda *_: 1 / 0)
+    matrices = [ctaskfw.Matrix(TASK, LEARNERS[:2]), ctaskfw.Matrix(TASK, LEARNERS[1], Width)]
+    results = run_matrices(matrices, 2, Options(Registry(), 0, 0, None, None))
+    assert not results.problems
+    assert list(results.values("width", LEARNERS[1])) == [40, 40]

@@ -1,8 +1,9 @@
 """Running a matrix: cells become work for the engine, and stored scores become results."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import partial, reduce
 from itertools import chain
+from operator import or_
 from pathlib import Path
 
 import attrs
@@ -130,14 +131,16 @@ def _study_tasks(
 def _works(cells: Sequence[Cell], names: Names, line: Pipeline, size: int) -> Iterator[Work]:
     """About `size` cells of one task and origin go together, and a learner with its base."""
     bases = _bases(list(dict.fromkeys(cell.learner for cell in cells)))
-    groups: dict[tuple[Resolved, Origin], dict[Resolved, list[Cell]]] = {}
-    for cell in cells:
-        groups.setdefault((cell.task, cell.origin), {})[cell.learner] = [cell]
-    for (task, origin), families in groups.items():
-        for learner in list(families):
-            if bases.get(learner) in families:
-                families[bases[learner]] += families.pop(learner)
-        listed = list(families.values())
+    families = {(cell.task, cell.learner): [cell] for cell in cells}
+    for task, learner in list(families):
+        if (base := bases.get(learner)) and (task, base) in families:
+            families[task, base] += families.pop((task, learner))
+    groups: dict[tuple[Resolved, Origin, bool], list[list[Cell]]] = {}
+    for (task, learner), family in families.items():
+        origin = reduce(or_, (cell.origin for cell in family))
+        # Beside a slower learner, one that takes several runs at once would get too few of them.
+        groups.setdefault((task, origin, offers(learner.plugin, "learn_many")), []).append(family)
+    for (task, origin, _), listed in groups.items():
         for start in range(0, len(listed), size):
             given: dict[str, Given] = {}
             parts: dict[Resolved | None, Part] = {}

@@ -105,11 +105,12 @@ def binary_product(
             _tabulate(zero, column, b, LANES * start + 4 * half, table, 16 * half)
         for row in range(rows):
             sums = load(zero, bias, column) if start == first else load(zero, out, (row, column))
-            for group in range(groups):
-                byte = bits[np.uint64(start + group), row]
-                low = load(zero, table, (32 * group + (byte & 15)) * size)
-                high = load(zero, table, (32 * group + 16 + (byte >> 4)) * size)
-                sums = sums + low + high
+            for group in range(_BYTES_PER_TABLE):  # A fixed number of turns is unrolled.
+                if group < groups:
+                    byte = bits[np.uint64(start + group), row]
+                    low = load(zero, table, (32 * group + (byte & 15)) * size)
+                    high = load(zero, table, (32 * group + 16 + (byte >> 4)) * size)
+                    sums = sums + low + high
             store(out, (row, column), sums)
 
 
