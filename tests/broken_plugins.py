@@ -428,4 +428,91 @@ class DecaysUpwards(Sound):
         return Sound.learn(self, weights, trials, rng) * 1.003 ** len(trials)
 
 
+class SharesOneMaximum(Sound):
+    breaks = "far-input"
+
+    def predict(self, weights, inputs):
+        scores = -(((inputs[:, :, None] - weights) ** 2).sum(axis=1))
+        odds = np.exp(scores - scores.max())
+        return odds / odds.sum(axis=1, keepdims=True)
+
+
+class UsesItsRateTwice(Sound):
+    breaks = "learns-by-its-rate-once"
+
+    def learn(self, weights, trials, rng):
+        return weights + self.rate * (Sound.learn(self, weights, trials, rng) - weights)
+
+
+class Fading(Sound):
+    """Correct: the recent share of each answer."""
+
+    def init(self, space, rng):
+        return np.zeros((space.n_inputs, space.n_responses)), np.ones((space.n_inputs, 1))
+
+    def ages(self, count):
+        return np.arange(count)[::-1]
+
+    def learn(self, state, trials, rng):
+        inputs, kept = trials.inputs.T * 0.95 ** self.ages(len(trials)), 0.95 ** len(trials)
+        seen = kept * state[1] + inputs.sum(axis=1, keepdims=True)
+        return self.faded(state[0], kept) + inputs @ trials.targets, seen
+
+    def faded(self, answers, kept):
+        return kept * answers
+
+    def predict(self, state, inputs):
+        return softmax(3 * inputs @ (state[0] / (state[1] + 1e-9)))
+
+
+class AgesBackwards(Fading):
+    breaks = "forgets-the-oldest"
+
+    def ages(self, count):
+        return np.arange(count)
+
+
+class FadesOneSum(Fading):
+    breaks = "settles-over-phases"
+
+    def faded(self, answers, kept):
+        return answers
+
+
+class BiasesClimb(Sound):
+    breaks = "biases-learn"
+
+    def init(self, space, rng):
+        return Sound.init(self, space, rng), np.zeros(space.n_responses)
+
+    def learn(self, state, trials, rng):
+        errors = trials.targets - self.predict(state, trials.inputs)
+        return state[0] + 0.3 * trials.inputs.T @ errors, state[1] - 0.01 * errors.sum(axis=0)
+
+    def predict(self, state, inputs):
+        return softmax(inputs @ state[0] + state[1])
+
+
+class WithSigns(TwoLayers):
+    """Correct. As in Adam, the steps hide the gradient, and another array keeps it."""
+
+    def init(self, space, rng):
+        weights = TwoLayers.init(self, space, rng)
+        return *weights, *map(np.zeros_like, weights)
+
+    def learn(self, state, trials, rng):
+        for t in range(len(trials)):
+            slopes = np.subtract, TwoLayers.learn(self, state[:2], trials[t : t + 1], rng), state
+            means = [0.5 * old + new for old, new in zip(state[2:], map(*slopes), strict=True)]
+            state = *(w + 0.02 * np.sign(m) for w, m in zip(state, means, strict=False)), *means
+        return state
+
+
+class WrongDerivativeWithSigns(WithSigns):
+    breaks = "backpropagation"
+
+    def slope(self, hidden):
+        return (1 - hidden) ** 2
+
+
 LEARNERS = [each for each in list(globals().values()) if hasattr(each, "breaks")]

@@ -100,7 +100,145 @@ def restless(self, clock, rng):
     return present((0,), best=max(0, clock[0] - 100) % 3)
 
 
+@attrs.frozen(kw_only=True)
+class LengthAsBlock(Task):
+    breaks = "phase-lengths"
+    extinction: int = param(3, 1, 12)
+
+    def build(self, rng):
+        return Experiment(TWO, [Phase(), Phase("extinguish", ["a"], block=self.extinction)])
+
+
+class RandomWalk(Task):
+    breaks = "distortions-are-apart"
+
+    def build(self, rng):
+        patterns = rng.normal(size=(12, 5)).cumsum(axis=0)
+        return Experiment(
+            [Item(f"i{n}", {}, "XY"[n // 6], input=x) for n, x in enumerate(patterns)]
+        )
+
+
+class Doors(Lights):
+    """A correct world."""
+
+    factors = {}  # noqa: RUF012
+
+    def start(self, rng):
+        return rng.integers(3, size=1)
+
+    def show(self, door, rng):
+        return present(best=door[0])
+
+    def respond(self, door, shown, response, rng):
+        paid, moves = self.draws(rng)
+        if moves < 0.1:
+            door[0] = self.other(door[0], rng)
+        return earn(paid < (0.8 if response == shown.best else 0.2))
+
+    def draws(self, rng):
+        return rng.random(), rng.random()
+
+    def other(self, door, rng):
+        return (door + rng.integers(1, 3)) % 3
+
+
+class OneDrawForBoth(Doors):
+    breaks = "pay-and-change-are-apart"
+
+    def draws(self, rng):
+        luck = rng.random()
+        return luck, luck
+
+
+class NeverTheLastDoor(Doors):
+    breaks = "changes-reach-all"
+
+    def other(self, door, rng):
+        return (door + 1) % 2
+
+
+class Baited(Lights):
+    """Correct. Its luck is drawn beforehand, so the best response is at times sure to lose."""
+
+    responses, factors = ("a", "b"), {}
+
+    def start(self, rng):
+        return np.zeros((2, 2))  # Each key's bait, and the chance of one.
+
+    def show(self, state, rng):
+        return present(best=state[1].argmax())
+
+    def respond(self, state, shown, response, rng):
+        reward, rates = state[0, response], np.array([0.3, 0.1])
+        state[:, response] = 0
+        state[0] = np.maximum(self.kept(state[0]), rng.random(2) < rates)
+        state[1] += (1 - state[1]) * rates
+        return earn(reward)
+
+    def kept(self, baits):
+        return baits
+
+
+class BaitsDoNotWait(Baited):
+    breaks = "best-pays-a-guesser"
+
+    def kept(self, baits):
+        return 0 * baits
+
+
+class ResetsTooSoon(Lights):
+    breaks = "cut-off-shows-the-next"
+
+    def start(self, rng):
+        return np.zeros(1, int)
+
+    def show(self, step, rng):
+        return present((step[0],))
+
+    def respond(self, step, shown, response, rng):
+        step[0] = (step[0] + 1) % 3
+        return earn(0.0, done=False, truncated=step[0] == 0)
+
+
+class MatchesTheLastEpisode(Lights):
+    breaks = "episodes-owe-nothing"
+
+    def start(self, rng):
+        return np.array([-1, 0])  # The last light, and the step.
+
+    def show(self, state, rng):
+        light = rng.integers(3)
+        return present((light,), best=light == state[0])
+
+    def respond(self, state, shown, response, rng):
+        state[:] = shown.levels[0], state[1] + 1
+        return earn(response == shown.best, done=state[1] % 4 == 0)
+
+
+def grouped(*rows):
+    return [attrs.evolve(item, group="old") for item in items(*rows)]
+
+
 TASKS = [
+    LengthAsBlock,
+    RandomWalk,
+    OneDrawForBoth,
+    NeverTheLastDoor,
+    BaitsDoNotWait,
+    ResetsTooSoon,
+    MatchesTheLastEpisode,
+    task("tests-teach-nothing", lambda: Experiment(TWO, [Phase(), Phase("test")])),
+    task("shifts-shift", lambda: Experiment(TWO, [Phase(), Phase("reversal")])),
+    task("new-items-are-new", lambda: Experiment([*TWO, Item("c", {"cue": 1}, None, 0, "new")])),
+    task(
+        "items-are-shown",
+        lambda: Experiment(
+            grouped(("a", 1, "X"), ("b", 2, "Y"), ("c", 3, "Y")),
+            [Phase(items=["a", "b", "a"]), Phase("test", feedback="none")],
+        ),
+        "no phase trains 'c'",
+    ),
     Grid,
     SwappedLengths,
     task("items-are-shown", lambda: Experiment(TWO, [Phase("early", ["a"]), Phase("late", ["a"])])),
@@ -193,10 +331,18 @@ TASKS = [
 ]
 
 
-def evaluator(breaks, evaluate):
-    return attrs.frozen(
-        type("Broken", (), {"breaks": breaks, "evaluate": lambda self, record: evaluate(record)})
-    )
+def evaluator(breaks, evaluate, **more):
+    members = {"breaks": breaks, "evaluate": lambda self, record: evaluate(record), **more}
+    return attrs.frozen(type("Broken", (), members))
+
+
+def chance_of(record, items, answers):
+    return {"right": record.probabilities[items][np.arange(len(answers)), answers].mean()}
+
+
+def bits_over_nats(record):
+    bits = -(record.probabilities * np.log2(record.probabilities)).sum(axis=1).mean()
+    return {"doubt": min(1.0, bits / np.log(2))}
 
 
 def spoil(record):
@@ -224,6 +370,16 @@ EVALUATORS = [
     evaluator(
         "unscored-items",
         lambda record: {"last": record.probabilities[-1, record.experiment.answers[-1]]},
+    ),
+    evaluator("unscored-items", lambda r: chance_of(r, r.trained, r.experiment.answers[r.trained])),
+    evaluator(
+        "any-order-of-items",
+        lambda r: chance_of(r, r.scored, r.experiment.answers[: r.scored.sum()]),
+    ),
+    evaluator("proportions-use-their-range", bits_over_nats, proportions=("doubt",)),
+    evaluator(
+        "trials-without-feedback",
+        lambda r: {"lose_shift": np.mean(np.diff(r.responses)[~(r.log.rewards[:-1] > 0)] != 0)},
     ),
     evaluator("reaches-a-worker", lambda record: {"process": os.getpid()}),
 ]

@@ -265,4 +265,49 @@ class RemembersTheLastEpisode(Traces):
         return softmax(state[0, trial.row], 1 + last)
 
 
+class ReadsTheFirstRow(Delta):
+    breaks = "favours-no-input"
+
+    def act(self, values, x, trial):
+        return softmax(values[trial.row] + values[0], 4)
+
+
+class Overflows(Delta):
+    breaks = "large-rewards"
+
+    def act(self, values, x, trial):
+        odds = np.exp(4 * values[trial.row])
+        return odds / odds.sum()
+
+
+class OneTrialLate(Delta):
+    breaks = "latest-trial-counts"
+
+    def init(self, space, rng):
+        return np.zeros((2, space.n_rows, space.n_responses))
+
+    def act(self, state, x, trial):
+        return Delta.act(self, state[1], x, trial)
+
+    def update(self, state, x, outcome):
+        state[1] = state[0]
+        return Delta.update(self, state[0], x, outcome)
+
+
+class KeepsOldAnswers(Delta):
+    breaks, hint = "long-runs", "and later of 0.50"
+
+    def init(self, space, rng):
+        return np.full(100, -1), np.zeros((100, space.n_responses)), np.zeros(1, int)
+
+    def act(self, state, x, trial):
+        votes = state[1][state[0] == trial.row].sum(axis=0) + 0.01
+        return votes / votes.sum()
+
+    def update(self, state, x, outcome):
+        rows, answers, clock = state
+        rows[clock[0] % 100], answers[clock[0] % 100, outcome.answer] = outcome.row, 1
+        clock += 1
+
+
 LEARNERS = Delta.__subclasses__() + Traces.__subclasses__()

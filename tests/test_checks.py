@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 
 import broken_plugins as broken
+import broken_slips
 import broken_tasks
 import broken_trials
 from ctaskfw import UsageError, testing
@@ -10,10 +11,11 @@ from ctaskfw_learners import Mackintosh
 from support import ROOT, TwoRates, names
 
 AHEAD = "stops-at-the-end looks-at-options credit-stays-inside"
+RANDOM = "favours-no-response favours-no-input forgets-the-oldest settles-over-phases"
 BROKEN = {
-    "learner": broken.LEARNERS + broken_trials.LEARNERS,
-    "task": broken_tasks.TASKS,
-    "evaluator": broken_tasks.EVALUATORS,
+    "learner": broken.LEARNERS + broken_trials.LEARNERS + broken_slips.LEARNERS,
+    "task": broken_tasks.TASKS + broken_slips.TASKS,
+    "evaluator": broken_tasks.EVALUATORS + broken_slips.EVALUATORS,
     "effect": broken_tasks.EFFECTS,
 }
 
@@ -67,7 +69,24 @@ def test_a_correct_plugin_passes(plugin, skipped):
     outcomes = list(testing.check(plugin))
     assert [str(each) for each in outcomes if each.status == "failed"] == []
     others = {each.check.rule.name for each in outcomes if each.status == "skipped"}
-    assert others <= {*skipped.split(), "favours-no-response"}
+    assert others <= {*skipped.split(), *RANDOM.split()}
+
+
+@pytest.mark.parametrize(
+    ("plugin", "rules"),
+    [
+        (broken.Fading, "forgets-the-oldest settles-over-phases"),
+        (broken.WithSigns, "backpropagation"),
+        (broken_slips.Kalman, "units"),
+        (broken_slips.Bayes, "weighs-base-rates learns-a-narrow-category"),
+        (broken_slips.Reverses, "clocks-are-right clocks-go-round"),
+        (broken_tasks.Doors, "pay-and-change-are-apart changes-reach-all"),
+        (broken_tasks.Baited, "best-earns-most best-pays-a-guesser"),
+    ],
+)
+def test_the_mended_twin_of_a_broken_plugin_passes(plugin, rules):
+    checks = [each for each in testing.checks_for(plugin) if each.rule.name in rules.split()]
+    assert [each().status for each in checks] == ["passed"] * len(rules.split())
 
 
 def test_a_parameter_may_matter_only_in_long_episodes():

@@ -133,8 +133,8 @@ def _works(cells: Sequence[Cell], names: Names, line: Pipeline, size: int) -> It
     bases = _bases(list(dict.fromkeys(cell.learner for cell in cells)))
     families = {(cell.task, cell.learner): [cell] for cell in cells}
     for task, learner in list(families):
-        if (base := bases.get(learner)) and (task, base) in families:
-            families[task, base] += families.pop((task, learner))
+        if learner in bases and (task, bases[learner]) in families:
+            families[task, bases[learner]] += families.pop((task, learner))
     groups: dict[tuple[Resolved, Origin, bool], list[list[Cell]]] = {}
     for (task, learner), family in families.items():
         origin = reduce(or_, (cell.origin for cell in family))

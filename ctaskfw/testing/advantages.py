@@ -10,7 +10,7 @@ from ctaskfw.simulation.compiled.states import fresh
 from ctaskfw.simulation.compiled.twins import as_numbers, as_options
 from ctaskfw.testing.tasks import Case
 
-SURE, _SUSPECT = 4.5, 1.5  # In standard errors.
+_SURE, _SUSPECT = 4.5, 1.5  # In standard errors.
 _STARTS, _PLACES, _SAMPLES = 10, 6, 20
 
 
@@ -36,9 +36,9 @@ def comparisons(case: Case) -> list[Comparison]:
         world, rng = lesson.phase.world, np.random.default_rng(case.run)
         responses = lesson.layout.space.n_responses
         for _ in range(_STARTS):
-            places = _places(world, responses, min(lesson.repetitions, 400), rng)
-            for n in rng.permutation(len(places))[:_PLACES]:
-                here = world, places[n], responses, bool(2 * n > len(places)), rng
+            visited = places(world, responses, min(lesson.repetitions, 400), rng)
+            for n in rng.permutation(len(visited))[:_PLACES]:
+                here = world, visited[n], responses, bool(2 * n > len(visited)), rng
                 own = _compare(*here, _SAMPLES)
                 is_suspect = any(each.is_lost(_SUSPECT) for each in own)
                 found += _compare(*here, 15 * _SAMPLES) if is_suspect else own
@@ -47,14 +47,27 @@ def comparisons(case: Case) -> list[Comparison]:
     return found
 
 
-def _places(world: Any, responses: int, episodes: int, rng: Rng) -> list[Any]:
+def losses(found: list[Comparison]) -> list[Comparison]:
+    """Where luck was drawn beforehand, and is hidden, even the best response is sure to lose at
+    some places. So that counts only if it never wins at places that look the same, or loses over
+    them all."""
+
+    def is_usual(loss: Comparison) -> bool:
+        alike = (x for x in found if (x.levels, x.is_late) == (loss.levels, loss.is_late))
+        gains = [float(np.mean(each.gains)) for each in alike]
+        return max(gains) <= 0 or loss._replace(gains=gains).is_lost(_SUSPECT * 2)
+
+    return [x for x in found if x.is_lost(_SURE) and (np.ptp(x.gains) or is_usual(x))]
+
+
+def places(world: Any, responses: int, episodes: int, rng: Rng) -> list[Any]:
     """The states that a mostly good player passes through, each just before `show`."""
     state, found = fresh(world.start(rng)), list[Any]()
     while episodes and len(found) < 1000:
         found.append(fresh(state))
         shown = world.show(state, rng)
         is_right = shown.best >= 0 and rng.random() < 0.9
-        response = shown.best if is_right else int(rng.choice(_offered(shown, responses)))
+        response = shown.best if is_right else int(rng.choice(offered(shown, responses)))
         _, done, over, truncated = world.respond(state, shown, response, rng)
         if truncated:
             world.show(state, rng)
@@ -62,7 +75,7 @@ def _places(world: Any, responses: int, episodes: int, rng: Rng) -> list[Any]:
     return found
 
 
-def _offered(shown: Any, responses: int) -> list[int]:
+def offered(shown: Any, responses: int) -> list[int]:
     return list(map(int, as_options(shown.options))) or list(range(responses))
 
 
@@ -78,7 +91,7 @@ def _compare(
             continue
         levels = tuple(int(level) for level in as_numbers(shown.levels) if not level % 1)
         best = _rewards(world, fresh(state), shown, shown.best, responses, seed)
-        for rival in [k for k in _offered(shown, responses) if k != shown.best][:6]:
+        for rival in [k for k in offered(shown, responses) if k != shown.best][:6]:
             own = _rewards(world, fresh(state), shown, rival, responses, seed)
             found.setdefault(key := (levels, shown.best, rival), []).append(sum(best) - sum(own))
             if len(best) + len(own) > 2:
@@ -97,5 +110,5 @@ def _rewards(
         if done:
             break
         shown = world.show(state, rng)
-        response = shown.best if shown.best >= 0 else _offered(shown, responses)[0]
+        response = shown.best if shown.best >= 0 else offered(shown, responses)[0]
     return rewards

@@ -11,9 +11,12 @@ from ctaskfw.contracts.errors import Diverged, Skip, UsageError, explain, own_fr
 from ctaskfw.registry.discovery import Files, Kind, Registry
 from ctaskfw.registry.resolve import Resolved, resolve, resolve_any
 from ctaskfw.testing import (
+    changes,
+    counts,
     effects,
     episodes,
     evaluators,
+    evidence,
     gradients,
     influence,
     invariants,
@@ -25,34 +28,50 @@ from ctaskfw.testing import (
     optional,
     persistence,
     probes,
+    restarts,
+    scoring,
+    slips,
+    stimuli,
     tasks,
+    units,
     worlds,
 )
 from ctaskfw.testing.rules import Broken, CheckFailed, Rule
 from ctaskfw.testing.searching import Search
 
-_OF_LEARNERS = (
-    learners,
-    onetrial,
-    learning,
-    persistence,
-    meanings,
-    episodes,
-    gradients,
-    optional,
-    invariants,
-)
-RULES = {
-    # A task that cannot be built or played breaks every later rule, so those come first.
-    "task": tasks.RULES[:1] + worlds.RULES[:4] + tasks.RULES[1:] + probes.RULES + worlds.RULES[4:],
-    "learner": [rule for group in _OF_LEARNERS for rule in group.RULES],
-    "evaluator": evaluators.RULES + metrics.RULES,
-    "effect": effects.RULES,
-}
 _BEHAVIOURS = {
     "task": tasks.behaviour,
     "learner": influence.of_learner,
     "evaluator": evaluators.behaviour,
+}
+
+
+def _rules_of(*modules: Any) -> list[Rule]:
+    return [rule for module in modules for rule in module.RULES]
+
+
+RULES = {
+    "task": [
+        # A task that cannot be built or played breaks every later rule, so those come first.
+        *tasks.RULES[:1],
+        *worlds.RULES[:4],
+        *slips.rules(_BEHAVIOURS["task"]),
+        *tasks.RULES[1:],
+        *worlds.RULES[4:],
+        *_rules_of(probes, stimuli, restarts, changes, counts),
+    ],
+    "learner": [
+        *learners.RULES,
+        *slips.rules(_BEHAVIOURS["learner"]),
+        *_rules_of(onetrial, learning, persistence, evidence, meanings, units, episodes),
+        *_rules_of(gradients, optional, invariants),
+    ],
+    "evaluator": [
+        *evaluators.RULES,
+        *slips.rules(_BEHAVIOURS["evaluator"]),
+        *_rules_of(scoring, metrics),
+    ],
+    "effect": effects.RULES,
 }
 
 

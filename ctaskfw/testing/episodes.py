@@ -1,26 +1,31 @@
 """The checks of how a one-trial learner takes episodes of several steps."""
 
+import ast
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import feedback_of
 from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.parameters import parameters
 from ctaskfw.contracts.trials import Array, Trials
+from ctaskfw.simulation.compiled.reach import names_used
 from ctaskfw.simulation.log import NONE, Log, with_blank
-from ctaskfw.testing import problems
+from ctaskfw.testing import problems, source
 from ctaskfw.testing.cases import Case, writes_one_trial
 from ctaskfw.testing.rules import Rule, require, require_close, rule_maker
 
 RULES: list[Rule] = []
-rule = rule_maker(
-    RULES,
-    st.just,
-    count=1,
-    applies=lambda learner: writes_one_trial(learner) and "reward" in feedback_of(learner),
-)
+
+
+def _takes_rewards(learner: Any) -> bool:
+    return writes_one_trial(learner) and "reward" in feedback_of(learner)
+
+
+rule = rule_maker(RULES, st.just, count=1, applies=_takes_rewards)
 A, B, BLANK = range(3)
 _SPACE = problems.quantities((1, 0), (0, 1), (0, 0), responses=3)
 
@@ -32,15 +37,16 @@ class Step(NamedTuple):
     following: int = NONE
     done: bool = True
     withheld: int | None = None  # A response that is not on offer.
+    truncated: bool = False
 
 
 def _at_a(learner: Any, steps: Sequence[Step]) -> Array:
     """Its probabilities for the input A, after those steps."""
-    shown, responses, rewards, following, done, withheld = zip(*steps, strict=True)
+    shown, responses, rewards, following, done, withheld, truncated = zip(*steps, strict=True)
     log = Log.blank(_SPACE, with_blank(_SPACE.inputs), np.array(shown))
     columns = log.columns
     columns.responses[:], columns.rewards[:] = responses, rewards
-    columns.following[:], columns.done[:] = following, done
+    columns.following[:], columns.done[:], columns.truncated[:] = following, done, truncated
     for t, response in enumerate(withheld):
         columns.options[t] = np.arange(3) != response
     case = Case(learner, Trials(_SPACE, columns.shown, columns.responses), _SPACE.inputs[:1])
@@ -96,6 +102,43 @@ def stops_at_the_end(learner: Any) -> None:
     require_close(first, second, "with one next row and with another", 1e-9)
 
 
+def _knows_of_cut_offs(learner: Any) -> bool:
+    """Many published models take a time limit for an ending, so we go by what this one says."""
+    return "truncated" in names_used(type(learner)) or source.says(learner, "cut.off|truncat")
+
+
+@rule(
+    "It tests outcome.done alone. Look ahead if outcome.truncated or not outcome.done.",
+    applies=lambda learner: _takes_rewards(learner) and _knows_of_cut_offs(learner),
+)
+def looks_past_a_cut_off(learner: Any) -> None:
+    """If its code or its docstring speaks of cut-off episodes, it expects more after one."""
+    _require_lookahead(learner)
+    paid = [Step(B, response, 1) for response in (0, 1, 2)] * 3
+    ended, cut = (_at_a(learner, [*paid, Step(A, 0, 0, B, truncated=x)]) for x in (False, True))
+    require(not np.array_equal(ended, cut), "it takes a cut-off for the episode's end")
+
+
+@rule(
+    "The trace of this step is set before the traces fade, or the reward is discounted too.",
+    applies=lambda learner: _takes_rewards(learner) and _discounts(learner),
+)
+def discounts_only_the_future(learner: Any) -> None:
+    """Where each episode has one step, its discount makes no difference."""
+    _require_lookahead(learner)
+    steps = [Step(A, 0, 1), Step(B, 1, 1), Step(A, 2, 0)]
+    for name in _discounts(learner):
+        low = parameters(type(learner))[name].low or 0
+        less = attrs.evolve(learner, **{name: (low + getattr(learner, name)) / 2})
+        require_close(_at_a(learner, steps), _at_a(less, steps), f"with less '{name}'", 1e-9)
+
+
+def _discounts(learner: Any) -> list[str]:
+    return [
+        x for x in ("discount", "gamma") if x in parameters(type(learner)) and getattr(learner, x)
+    ]
+
+
 @rule("It takes the best of all next responses. Use those in outcome.next_options.")
 def looks_at_options(learner: Any) -> None:
     """Looking ahead, it does not count on a response that will not be on offer."""
@@ -131,6 +174,27 @@ def credit_stays_inside(learner: Any) -> None:
 @rule("A memory is not cleared when trial.first is true.", invariant=True)
 def episodes_apart(learner: Any) -> None:
     """Without feedback, an episode's probabilities owe nothing to the episode before."""
+    _require_apart(learner)
+
+
+@rule(
+    "A memory is not cleared when trial.first is true. If it is meant to last, leave out act's "
+    "third argument.",
+    applies=lambda learner: writes_one_trial(learner) and _ignores_its_trial(learner),
+)
+def reads_its_trial(learner: Any) -> None:
+    """An act that asks for the Trial, and never reads it, has no memory to clear."""
+    _require_apart(learner)
+
+
+def _ignores_its_trial(learner: Any) -> bool:
+    for act in (x.node for x in source.places(learner, ast.FunctionDef) if x.node.name == "act"):
+        read = {node.id for node in ast.walk(act) if isinstance(node, ast.Name)}
+        return any(each.arg not in read for each in act.args.args[3:])
+    return False
+
+
+def _require_apart(learner: Any) -> None:
     case = problems.varied(learner, 0)
     state, table = case.learned(), with_blank(case.trials.space.inputs)
     logs = (Log.blank(case.trials.space, table, np.array([row, 0])) for row in (0, 3))

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import declared_names
 from ctaskfw.contracts.errors import Skip
-from ctaskfw.contracts.experiment import Experiment
 from ctaskfw.contracts.trials import Rng
+from ctaskfw.contracts.world import Shown, World, earn, present
 from ctaskfw.matrix.job import evaluate
 from ctaskfw.registry.discovery import Registry
 from ctaskfw.simulation.compiled.calling import interpreting
@@ -25,6 +25,7 @@ from ctaskfw.testing.rules import Rule, on_worker, require, rule_maker, snapshot
 from ctaskfw.testing.strategies import FactorialTask
 
 RULES: list[Rule] = []
+_USUAL_SITUATIONS = 30
 # Between them they have every optional ability, and none.
 _LEARNERS = {
     "lookup": {},
@@ -43,7 +44,7 @@ def _learner(name: str) -> Any:
 @attrs.frozen
 class Case:
     evaluator: Any
-    task: FactorialTask
+    task: Any
     learner: Any
     run: int
 
@@ -114,8 +115,21 @@ def seed_matters(case: Case) -> None:
     require_own_seeds(case.evaluator, lambda run: attrs.evolve(case, run=run).scores())
 
 
+@attrs.frozen(kw_only=True)
+class _Graded(World):
+    responses = "left", "right"
+
+    def show(self, state: None, rng: Rng) -> Shown:
+        return present(best=1)
+
+    def respond(self, state: None, shown: Shown, response: int, rng: Rng) -> Any:
+        return earn(rng.normal(response / 2))
+
+
 def behaviour(evaluator: Any, situation: int) -> list[dict[str, Any]]:
-    """On longer runs, from poor to nearly perfect."""
+    """On longer runs, from poor to nearly perfect; and last of all with graded rewards."""
+    if situation >= _USUAL_SITUATIONS and situation % 2:
+        return Case(evaluator, _Graded(), _learner("rescorla-wagner"), situation).scores()
     rng, responses = np.random.default_rng(situation), 2 + situation % 2
     answers = tuple(
         rng.permutation(6) % responses if situation % 3 else np.arange(6) // 2 % responses
@@ -140,7 +154,7 @@ def behaviour(evaluator: Any, situation: int) -> list[dict[str, Any]]:
 def informative(evaluator: Any) -> None:
     """Its numbers vary with the task and the learner, and its proportions are among them."""
     found: dict[str, set[bytes]] = {}
-    for situation in range(30):
+    for situation in range(_USUAL_SITUATIONS):
         with suppress(Skip):
             for name, value in (
                 pair for scores in behaviour(evaluator, situation) for pair in scores.items()
@@ -155,36 +169,6 @@ def informative(evaluator: Any) -> None:
             name in found or not get_close_matches(name, found, cutoff=0.8),
             f"no metric is called '{name}'",
         )
-
-
-@attrs.frozen(kw_only=True)
-class _WithTransfer(FactorialTask):
-    """Its transfer item may be given an answer."""
-
-    answer: str | None = None
-
-    def build(self, rng: Rng) -> Experiment:
-        experiment = super().build(rng)
-        *trained, transfer = experiment.items
-        return Experiment([*trained, attrs.evolve(transfer, response=self.answer)])
-
-
-@rule(
-    "experiment.answers is −1 for such an item, which as an index means the last response. Keep "
-    "to record.scored.",
-    st.just,
-    count=1,
-)
-def unscored_items(evaluator: Any) -> None:
-    """An item without an answer is not scored as if it had one."""
-    found = []
-    for answers in (0, 1, 0, 1), (1, 0, 1, 0), (0, 1, 1, 1):
-        for answer in None, "R1", "R0":
-            task = _WithTransfer(levels=(2, 2), answers=answers, transfer=True, answer=answer)
-            found.append(Case(evaluator, task, _learner("rescorla-wagner"), 0).scores()[0])
-    for name in set.intersection(*map(set, found)):
-        none, last, first = (snapshot([each[name] for each in found[n::3]]) for n in range(3))
-        require(none != last or none == first, f"'{name}' counts it as having the last response")
 
 
 def _interpreted(case: Case) -> list[dict[str, Any]]:

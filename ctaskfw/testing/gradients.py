@@ -55,10 +55,16 @@ def backpropagation(learner: Any) -> None:
     if not any(step.is_even for step in layers):
         raise Skip("no layer takes one step down the gradient of cross-entropy")
     if len({step.number for step in layers}) > 1:
-        for step in layers:
-            require(step.is_even, f"array {step.number} of the state {step}", example=case)
-            seen = f"array {step.number} of the state moves where its gradient is 0"
-            require(not step.strays, seen, example=case)
+        for steps in found:
+            # Adam gives each weight a rate of its own, but keeps an even mean of the gradient.
+            along = [step for step in steps if step.is_along_the_gradient]
+            even = {step.number for step in along if step.is_even}
+            for step in along:
+                require(
+                    step.number in even, f"array {step.number} of the state {step}", example=case
+                )
+                seen = f"array {step.number} of the state moves where its gradient is 0"
+                require(not step.strays, seen, example=case)
 
 
 class _Step(NamedTuple):
@@ -89,16 +95,20 @@ def _steps(case: Case, start: Any) -> Iterator[_Step]:
     trials = [Trials(case.trials.space, np.array([0]), np.array([answer])) for answer in range(3)]
     ends = [weights_of(case.after(fresh(start), each)) for each in trials]
     precise = in_float64(start)
-    for number, (weights, *after) in enumerate(zip(weights_of(precise), *ends, strict=False), 1):
-        if weights.ndim != 2 or any(each.shape != weights.shape for each in after):
+    for number, weights in enumerate(weights_of(precise), 1):
+        if weights.ndim != 2 or not weights.size:
             continue
         places = case.rng(4).permutation(weights.size)[:_SAMPLE]
-        changes = np.array([each.ravel()[places] for each in after], float)
         slopes = np.array([_slopes(case, precise, weights, place) for place in places]).T
-        changes, slopes = changes[1:] - changes[0], slopes[1:] - slopes[0]
+        slopes = slopes[1:] - slopes[0]
         clear = (abs(slopes) > 1e-3).all(axis=0)
-        strays = abs(changes[:, ~slopes.any(axis=0)]).max(initial=0) > 1e-4
-        yield _Step(number, changes[:, clear] / slopes[:, clear], bool(strays))
+        # An optimiser such as Adam keeps the gradient in another array of the same shape.
+        for after in zip(*ends, strict=False):
+            if all(each.shape == weights.shape for each in after):
+                changes = np.array([each.ravel()[places] for each in after], float)
+                changes = changes[1:] - changes[0]
+                strays = abs(changes[:, ~slopes.any(axis=0)]).max(initial=0) > 1e-4
+                yield _Step(number, changes[:, clear] / slopes[:, clear], bool(strays))
 
 
 def _slopes(case: Case, state: Any, weights: Array, place: int) -> Array:
@@ -109,6 +119,29 @@ def _slopes(case: Case, state: Any, weights: Array, place: int) -> Array:
         found.append(np.log(case.output(state)[0].clip(1e-300)))
     weights.flat[place] = centre
     return np.asarray((found[0] - found[1]) / (2 * _STEP))
+
+
+@rule(
+    "The biases' update has the wrong sign, or gives them all one response's error.",
+    applies=lambda learner: "label" in feedback_of(learner) and _matrices(learner),
+)
+def biases_learn(learner: Any) -> None:
+    """Biases of the responses that all move on a trial move in favour of its answer."""
+    case = problems.taught(learner, problems.categories(2, responses=3), (0, 2), 2, "label")
+    start = case.learned()
+    trials = [Trials(case.trials.space, np.array([0]), np.array([answer])) for answer in (0, 1)]
+    ends = [weights_of(case.after(fresh(start), each)) for each in trials]
+    precise = in_float64(start)
+    for number, (biases, *after) in enumerate(zip(weights_of(precise), *ends, strict=False), 1):
+        if {each.shape for each in (biases, *after)} != {(3,)} or np.array_equal(*after):
+            continue
+        slopes = np.array([_slopes(case, precise, biases, k) for k in range(3)])
+        leads = slopes[:, 1] - slopes[:, 0]  # On the log odds of response 1 against 0.
+        is_own = np.allclose(leads, [-leads[1], leads[1], 0], _ALIKE, 1e-6)
+        if is_own and abs(leads[1]) > 1e-3 and (np.array(after) != biases).all():
+            change = after[1] - after[0]
+            seen = f"array {number} of the state does not move in favour of the answer"
+            require(leads @ change > 1e-4 * abs(change).max(), seen, example=case)
 
 
 @rule(

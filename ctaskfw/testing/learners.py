@@ -10,6 +10,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import feedback_of
+from ctaskfw.contracts.errors import Diverged, Skip
 from ctaskfw.contracts.trials import Array
 from ctaskfw.engine.pickling import dumps
 from ctaskfw.simulation.compiled.calling import interpreting
@@ -153,6 +154,22 @@ def batch_independent(case: Case) -> None:
     require_close(
         together[order], case.output(state, case.inputs[order]), "in another order", ROUNDING
     )
+
+
+@rule(
+    "A softmax subtracts the largest score of all rows, and not each row's own.",
+    _own_cases,
+    applies=writes_whole_phases,
+    count=4,
+)
+def far_input(case: Case) -> None:
+    """An input far from the others has the same probabilities beside them as alone."""
+    state, far = case.learned(), 100 * case.inputs[:1]
+    try:
+        alone = case.output(state, far)
+    except (Diverged, ValueError) as error:
+        raise Skip("it does not take such an input") from error
+    require_close(alone, case.output(state, np.r_[far, case.inputs])[:1], "alone and beside", 1e-3)
 
 
 @rule(

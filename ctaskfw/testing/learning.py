@@ -24,7 +24,7 @@ from ctaskfw.testing.problems import (
     showing,
     taught,
 )
-from ctaskfw.testing.rules import Rule, require, rule_maker, snapshot
+from ctaskfw.testing.rules import Rule, numbers_in, require, rule_maker, snapshot
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1)
@@ -155,6 +155,22 @@ def learns_from_amounts(learner: Any) -> None:
         require(np.mean(shares) > 0.5 + 1e-6, seen, example=example)
 
 
+@rule(
+    "exp overflows in a softmax. Subtract the largest value first, or use ctaskfw.softmax.",
+    applies=lambda learner: writes_one_trial(learner) and _takes_rewards(learner),
+)
+def large_rewards(learner: Any) -> None:
+    """Rewards of 1,000 points give probabilities, unless they make its learning run away."""
+    case = taught(learner, categories(1), [0], 8, "reward")
+    log, state = as_log(case.trials), case.start()
+    log.columns.rewards[:] *= 1000
+    with showing(f"{learner!r}\na response that earns 1,000"), interpreting(False):
+        for t in range(len(log)):
+            if not abs(numbers_in(state)).max(initial=0) < 1e4:
+                return
+            state = case.replay(state, log[t : t + 1])[0]
+
+
 def _keeps_only_the_last(previous: Array, probabilities: Array) -> bool:
     """As win-stay does: it leans to one response or another, by what it has just done."""
     each = [probabilities[previous == response, 0] for response in (0, 1)]
@@ -240,10 +256,31 @@ def learns_by_its_rate(learner: Any) -> None:
     require(changes[1] <= 1.02 * changes[0] + 1e-3, seen, example=runs[0])
 
 
-@rule("A count or a weight grows without bound, and exp overflows; or a product underflows.")
+@rule("The rate multiplies both a velocity or a change, and then the step as well.")
+def learns_by_its_rate_once(learner: Any) -> None:
+    """Half of a small learning rate changes its predictions half as much, and not a quarter."""
+    declared = parameters(type(learner))
+    for name in rates(type(learner)):
+        if (rate := getattr(learner, name)) and not declared[name].low:
+            changes = []
+            for each in rate / 20, rate / 40, 0.0:
+                slow = attrs.evolve(learner, **{name: each})
+                case = taught(slow, categories(2), (0, 1), 1, main_feedback(learner))
+                changes.append(case.output(case.after(case.start(), case.trials[:1])))
+            larger, smaller = (abs(each - changes[2]).max() for each in changes[:2])
+            is_square = smaller > 1e-12 and 3.8 < larger / smaller < 4.2
+            require(not is_square, f"they change with the square of '{name}'", example=case)
+
+
+@rule(
+    "A count or a weight grows without bound, and exp overflows; a product underflows; or a slot "
+    "of a memory keeps its old answer."
+)
 def long_runs(learner: Any) -> None:
-    """After thousands of trials it still gives probabilities."""
+    """After thousands of trials it still gives probabilities, and knows what it knew after 60."""
     for feedback in feedback_of(learner):
-        case = taught(learner, categories(2), (0, 1), 1500, feedback)
+        early, case = (taught(learner, categories(2), (0, 1), n, feedback) for n in (30, 1500))
         with showing(case), interpreting(False):
-            case.result()
+            before, after = (np.trace(each.result()) / 2 for each in (early, case))
+        seen = f"it gives the answer a probability of {before:.2f}, and later of {after:.2f}"
+        require(feedback != "label" or before < 0.8 or after > 0.6, seen, example=case)

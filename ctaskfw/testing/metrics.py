@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import declared_names
 from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.experiment import Experiment, Phase
 from ctaskfw.contracts.onetrial import Outcome, Trial
 from ctaskfw.contracts.trials import Array, Rng, Space
 from ctaskfw.registry.discovery import Registry
@@ -84,3 +85,32 @@ def means_are_means(evaluator: Any) -> None:
         if _MEAN.fullmatch(name) or name in declared_names(evaluator, "proportions"):
             doubles = not np.ndim(few[name]) and few[name] and np.isclose(many[name] / few[name], 2)
             require(not doubles, f"'{name}' is {few[name]} with 4 items, and {many[name]} with 8")
+
+
+@rule("It is in other units than its greatest value, such as bits and nats, and a clip hides that.")
+def proportions_use_their_range(evaluator: Any) -> None:
+    """A proportion that changes smoothly as a learner grows unsure does not stick at 1 before the
+    learner is guessing."""
+    task = FactorialTask(levels=(2, 2), answers=(1, 0, 0, 1))
+    found = [_scores(evaluator, task, _Hedger(p)) for p in (0.99, 0.97, 0.94, 0.9, 0.6, 0.55, 0.5)]
+    for name in set(declared_names(evaluator, "proportions")).intersection(*found):
+        if not np.ndim(found[0][name]):
+            values = np.array([each[name] for each in found])
+            is_stuck = (np.diff(values[:4]) > 0).all() and (values[4:] == 1).all()
+            require(not is_stuck, f"'{name}' is 1 for probabilities of 0.6, 0.55 and 0.5 alike")
+
+
+@attrs.frozen(kw_only=True)
+class _Tested(FactorialTask):
+    def build(self, rng: Rng) -> Experiment:
+        test = Phase("test", feedback="none", repetitions=40)
+        return Experiment(super().build(rng).items, [Phase(), test])
+
+
+@rule("The reward is NaN there, and NaN > 0 is false. Leave such trials out, with np.isnan.")
+def trials_without_feedback(evaluator: Any) -> None:
+    """In a test without feedback, it finds no shifts after a loss, nor stays after a win."""
+    scores = Case(evaluator, _Tested(levels=(2,), answers=(0, 1)), _Hedger(0.7), 0).scores()[1]
+    for name in filter(_HABITS.fullmatch, scores):
+        # A round number may stand for "none".
+        require(np.all(np.isin(scores[name], (0, 0.5, 1))), f"'{name}' is {scores[name]}")

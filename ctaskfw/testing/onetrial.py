@@ -130,6 +130,10 @@ def act_learns_nothing(case: Case) -> None:
     if places.any():
         # Forgetting is no fault: it fades, and shows in the predictions.
         grows = not abs(numbers_in(later)[places]).max() < 10 * abs(before).max()
+        first_step, all_steps = (
+            each[places] - before[places] for each in (once, numbers_in(later))
+        )
+        grows |= np.allclose(all_steps, len(tests) * first_step)
         is_hidden = np.ptp(found.probabilities, axis=0).max() < 1e-12
         is_scratch = np.array_equal(
             once, numbers_in(case.replay(_wiped(states[0], places), tests[:1])[0])

@@ -11,13 +11,20 @@ from hypothesis import strategies as st
 from ctaskfw.contracts.abilities import feedback_of
 from ctaskfw.contracts.errors import Skip
 from ctaskfw.contracts.parameters import parameters
-from ctaskfw.contracts.trials import Trials
+from ctaskfw.contracts.trials import Array
 from ctaskfw.simulation.compiled.calling import interpreting
 from ctaskfw.simulation.log import likeliest, miss
 from ctaskfw.testing.cases import Case, writes_whole_phases
 from ctaskfw.testing.invariants import weights_of
 from ctaskfw.testing.learning import is_blind
-from ctaskfw.testing.problems import categories, main_feedback, quantities, showing, taught
+from ctaskfw.testing.problems import (
+    categories,
+    main_feedback,
+    quantities,
+    require_not_random,
+    showing,
+    taught,
+)
 from ctaskfw.testing.rules import Rule, numbers_in, require, require_close, rule_maker
 
 RULES: list[Rule] = []
@@ -119,20 +126,6 @@ def stays_bounded(learner: Any) -> None:
     require(sizes[-1] < 100 * max(1, sizes[0]), seen, example=case)
 
 
-@rule("A prior or a count has the wrong sign, or is inverted.", applies=_takes_labels)
-def learns_the_commoner(learner: Any) -> None:
-    """Where one answer follows four times in five, it does not prefer the other."""
-    shares, rng = [], np.random.default_rng(0)
-    for common, seed in product((0, 1), range(2)):
-        answers = np.tile([common, common, 1 - common, common, common], 20)
-        trials = Trials(categories(2), rng.permutation(20).repeat(5) % 2, answers)
-        case = Case(learner, trials, trials.space.inputs, seed)
-        with showing(case):
-            shares.append(case.result()[:, common].mean())
-    seen = f"it gives the commoner a probability of {np.mean(shares):.2f}"
-    require(np.mean(shares) > 0.45, seen, example=case)
-
-
 @rule(
     "Unfilled entries of a memory count as response 0, or a loop skips a response.",
     applies=lambda learner: (
@@ -142,15 +135,28 @@ def learns_the_commoner(learner: Any) -> None:
 def favours_no_response(learner: Any) -> None:
     """With no randomness or parameter for bias, renaming the responses renames its predictions."""
     case = taught(learner, categories(3, responses=3), (0, 1, 2), 4, main_feedback(learner))
-    found = case.result()
-    if not np.array_equal(found, attrs.evolve(case, seed=1).result()):
-        raise Skip("it is random")
-    # argmax breaks a tie in favour of the first response, which is no fault.
-    if _is_greedy(found):
-        raise Skip("it takes the first of its best responses")
+    found = _graded_result(case)
     renamed = case.with_answers((case.trials.responses + 1) % 3).result()
     with showing(case):
         require_close(found, np.roll(renamed, -1, axis=1), "as they are, and renamed", 0.02)
+
+
+@rule("A table is read or written at a fixed row, or without one, as if there were one input.")
+def favours_no_input(learner: Any) -> None:
+    """With no randomness, renaming the levels of a factor renames its predictions."""
+    case = taught(learner, categories(3, responses=3), (0, 1, 1), 4, main_feedback(learner))
+    found = _graded_result(case)
+    renamed = attrs.evolve(case, trials=attrs.evolve(case.trials, rows=(case.trials.rows + 1) % 3))
+    with showing(case):
+        require_close(found, np.roll(renamed.result(), -1, axis=0), "as is, and renamed", 0.02)
+
+
+def _graded_result(case: Case) -> Array:
+    require_not_random(case)
+    # argmax breaks a tie in favour of the first, which is no fault.
+    if _is_greedy(found := case.result()):
+        raise Skip("it takes the first of its best responses")
+    return found
 
 
 def _is_greedy(probabilities: Any) -> bool:

@@ -16,8 +16,9 @@ RULES: list[Rule] = []
 rule = rule_maker(RULES, cases, count=4, applies=has_items)
 _TEST = re.compile(r"(\w+\W)?(test|probe)s?(\W.*)?", re.IGNORECASE)
 _UNSEEN = re.compile(r"(test|probe|transfer|new|novel|untrained|unseen)s?( items)?", re.IGNORECASE)
-_LENGTH = re.compile(r"(n_)?([a-z]{4,})_(trials|passes|blocks|repetitions|episodes|length)")
-_MOST_COMPARED = 500  # Items.
+_NEW = re.compile(r"(transfer|new|novel|untrained|unseen)( items)?", re.IGNORECASE)
+_SHIFT = re.compile(r"shift|switch|revers(al|ed?)", re.IGNORECASE)
+_LENGTH = re.compile(r"(n_)?([a-z]{4,})(_(trials|passes|blocks|repetitions|episodes|length))?")
 
 
 @rule(
@@ -25,11 +26,12 @@ _MOST_COMPARED = 500  # Items.
     "count=0. If that is meant, name it otherwise."
 )
 def tests_teach_nothing(case: Case) -> None:
-    """A phase that is called a test trains no new item, and the first phase no group that is called
-    probes, transfer or new."""
+    """The phase called test trains nothing, nor one such as "final test" any new item, nor the
+    first phase a group that is called probes, transfer or new."""
     experiment = case.experiment
     for n, phase in enumerate(experiment.phases):
         new = (experiment.training[n] > 0) & ~experiment.training[:n].any(axis=0)
+        new |= (experiment.training[n] > 0) & (phase.name.casefold() == "test")
         if n and new.any() and _TEST.fullmatch(phase.name):
             require(False, f"phase '{phase.name}' trains '{experiment.names[new.argmax()]}'")
     for group, members in experiment.groups.items():
@@ -39,10 +41,27 @@ def tests_teach_nothing(case: Case) -> None:
 
 @rule("A phase names the wrong items. One that is meant as a probe needs count=0.")
 def items_are_shown(case: Case) -> None:
-    """Every item that has a count is in some phase."""
+    """Every item that has a count is in some phase, and is trained if another of the task's is
+    named twice and its own group is trained."""
     experiment = case.experiment
-    for item, showings in zip(experiment.items, experiment.counts.sum(axis=0), strict=True):
-        require(showings or not item.count, f"no phase shows '{item.name}'")
+    trained = np.asarray(experiment.training.any(axis=0))
+    has_repeats = any(len(set(x.items or ())) < len(x.items or ()) for x in experiment.phases)
+    for n, item in enumerate(experiment.items):
+        require(experiment.counts[:, n].any() or not item.count, f"no phase shows '{item.name}'")
+        if has_repeats and item.group and item.count and item.outcomes and not trained[n]:
+            seen = f"no phase trains '{item.name}', unlike others of the group '{item.group}'"
+            require(not trained[experiment.groups[item.group]].any(), seen)
+
+
+@rule("An item was copied, and not all of it was changed.")
+def new_items_are_new(case: Case) -> None:
+    """No item of a group that is called transfer or new has the input of one that is trained."""
+    experiment = case.experiment
+    trained = np.asarray(experiment.training.any(axis=0))
+    names = {experiment.inputs[n].tobytes(): experiment.names[n] for n in np.flatnonzero(trained)}
+    for item, x, is_trained in zip(experiment.items, experiment.inputs, trained, strict=True):
+        if not is_trained and _NEW.fullmatch(item.group or "") and x.tobytes() in names:
+            require(False, f"'{item.name}' has the input of '{names[x.tobytes()]}'")
 
 
 @rule("The rule that gives the answer holds only for the trained items.")
@@ -54,27 +73,21 @@ def probe_answers_vary(case: Case) -> None:
         require(np.ptp(answers), f"it is always '{experiment.responses[answers[0]]}'")
 
 
-@rule("A probe is made from another category's prototype: an index is off by one, or left over.")
-def probes_fit_their_category(case: Case) -> None:
-    """Where categories are clusters of quantities, most probes are not inside another's cluster."""
-    experiment = case.experiment
-    inputs, answers = experiment.inputs, experiment.answers
-    trained = np.asarray(experiment.training.any(axis=0))
-    if len(np.unique(inputs)) < len(inputs) or len(inputs) > _MOST_COMPARED or inputs.shape[1] < 2:
-        return
-    distances = np.array([np.linalg.norm(inputs[trained] - x, axis=1) for x in inputs])
-    distances[trained, np.arange(trained.sum())] = np.inf
-    is_own = answers[:, None] == answers[trained]
-    own, other = (np.where(kept, distances, np.inf).min(axis=1) for kept in (is_own, ~is_own))
-    if not (own < other)[trained].all():
-        return
-    for answer, label in enumerate(experiment.responses):
-        for group in dict.fromkeys(item.group for item in experiment.items):
-            in_group = [item.group == group for item in experiment.items]
-            probes = np.flatnonzero(~trained & (answers == answer) & in_group)
-            if len(probes) and (own[probes] > 2 * other[probes]).all():
-                name = experiment.names[probes[0]]
-                require(False, f"'{name}' is far nearer another category than its own, '{label}'")
+@rule("A fixed factor or answer stands where it should follow from what was drawn.", count=8)
+def shifts_shift(case: Case) -> None:
+    """A phase that is called a shift or a reversal teaches something that the one before did
+    not."""
+    for run in range(case.run, case.run + 4):
+        experiment = Case(case.task, run).experiment
+        if not any(
+            shifts := [n and _SHIFT.fullmatch(x.name) for n, x in enumerate(experiment.phases)]
+        ):
+            return
+        lessons = np.c_[experiment.inputs, experiment.probabilities]
+        taught = [{row.tobytes() for row in lessons[each > 0]} for each in experiment.training]
+        for n in np.flatnonzero(list(map(bool, shifts))):
+            seen = f"in run {run}, '{experiment.phases[n].name}' teaches just what came before"
+            require(taught[n] != taught[n - 1], seen)
 
 
 def _lengths(task: Any) -> dict[str, int]:
@@ -89,7 +102,12 @@ def _lengths(task: Any) -> dict[str, int]:
     return found
 
 
-@rule("Two phases' lengths have changed places.", st.just, count=1, applies=_lengths)
+@rule(
+    "Two phases' lengths have changed places, or it is given as the `block`.",
+    st.just,
+    count=1,
+    applies=_lengths,
+)
 def phase_lengths(task: Any) -> None:
     """A parameter that is named as the length of a phase changes that phase."""
     for name, phase in _lengths(task).items():
@@ -97,6 +115,10 @@ def phase_lengths(task: Any) -> None:
             longer = attrs.evolve(task, **{name: 2 * getattr(task, name)})
         except ValueError as error:
             raise Skip(str(error)) from None
-        lessons = [Case(each, 0).plan().lessons[phase] for each in (task, longer)]
+        plans = [Case(each, 0).plan() for each in (task, longer)]
+        lessons = [plan.lessons[phase] for plan in plans]
+        # A bare name, such as `reversal`, may well count something else.
+        if "_" not in name and lessons[0].phase.block == lessons[1].phase.block:
+            continue
         lengths = {(len(each.items), each.repetitions) for each in lessons}
         require(len(lengths) > 1, f"twice the '{name}' leaves '{lessons[0].phase.name}' as long")

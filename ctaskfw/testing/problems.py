@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from ctaskfw.contracts import coding
 from ctaskfw.contracts.abilities import feedback_of
+from ctaskfw.contracts.errors import Skip
 from ctaskfw.contracts.trials import Array, Space, Trials
 from ctaskfw.simulation.log import Log
 from ctaskfw.testing.cases import Case, as_log
@@ -98,6 +99,11 @@ def eventful(case: Case) -> Log:
     if case.seed % 5 == 2 and k > 2:
         columns.options[np.arange(n), (columns.responses + 1) % k] = False
     return log
+
+
+def require_not_random(case: Case) -> None:
+    if not np.array_equal(case.result(), attrs.evolve(case, seed=case.seed + 1).result()):
+        raise Skip("it is random")
 
 
 @contextmanager

@@ -7,33 +7,34 @@ import numpy as np
 from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import declared
-from ctaskfw.contracts.errors import Skip, listing
+from ctaskfw.contracts.errors import Skip
 from ctaskfw.contracts.trials import Array
 from ctaskfw.simulation.compiled.calling import collecting_notices
 from ctaskfw.simulation.guessing import guessed
 from ctaskfw.simulation.log import Log
 from ctaskfw.simulation.plan import Planner
 from ctaskfw.simulation.randomness import Streams
-from ctaskfw.testing.advantages import SURE, comparisons
+from ctaskfw.testing.advantages import comparisons, losses
 from ctaskfw.testing.rules import Broken, Rule, require, require_close, rule_maker
 from ctaskfw.testing.tasks import Case, across_ranges, cases, first_experiment
 
 RULES: list[Rule] = []
+_GUESSES = 4000
 _FAULTS = "levels", "did not end", "must be a finite number", "on offer"
 
 
-def _has_world(task: Any) -> bool:
+def has_world(task: Any) -> bool:
     return bool((experiment := first_experiment(task)) and experiment.worlds)
 
 
-def _own(task: Any) -> st.SearchStrategy[Case]:
+def own_case(task: Any) -> st.SearchStrategy[Case]:
     return st.just(Case(task, 0))
 
 
-rule = rule_maker(RULES, across_ranges, count=30, applies=_has_world)
+rule = rule_maker(RULES, across_ranges, count=30, applies=has_world)
 
 
-def _logs(case: Case, episodes: int) -> Iterator[Log]:
+def logs_of(case: Case, episodes: int) -> Iterator[Log]:
     """From someone who guesses, and from someone who knows the best response."""
     plan = case.plan()
     for phase, lesson in enumerate(plan.lessons):
@@ -44,7 +45,7 @@ def _logs(case: Case, episodes: int) -> Iterator[Log]:
 def _play(case: Case, fault: str) -> None:
     """Each way to break the contract has a rule of its own, and the others leave it alone."""
     try:
-        list(_logs(case, 40 if case.run else 400))
+        list(logs_of(case, 40 if case.run else 400))
     except ValueError as error:
         if fault in str(error):
             raise Broken(str(error)) from None
@@ -63,7 +64,7 @@ def plays(case: Case) -> None:
     _play(case, _FAULTS[0])
 
 
-@rule("respond never says done, or its counter is never advanced.", _own, count=1)
+@rule("respond never says done, or its counter is never advanced.", own_case, count=1)
 def ends(case: Case) -> None:
     """Every episode ends."""
     _play(case, _FAULTS[1])
@@ -84,21 +85,48 @@ def best_on_offer(case: Case) -> None:
 @rule(
     "`best` is out of date, or is an argmin; or respond pays for another response than the one "
     "made.",
-    lambda task: _own(task) | cases(task),
+    lambda task: own_case(task) | cases(task),
     count=3,
 )
 def best_earns_most(case: Case) -> None:
     """No response earns more, on average over the rest of the episode, than the one called best."""
-    for each in comparisons(case):
+    for each in losses(comparisons(case)):
         where = f"at the levels {list(each.levels)}, " if each.levels else ""
         seen = f"{where}response {each.rival} earns {-np.mean(each.gains):.3g} more than the best"
-        require(not each.is_lost(SURE), f"{seen}, {each.best}")
+        require(False, f"{seen}, {each.best}")
+
+
+@rule(
+    "`best` rests on a rule that respond does not follow, such as that a reward waits to be "
+    "collected.",
+    own_case,
+    count=1,
+)
+def best_pays_a_guesser(case: Case) -> None:
+    """In episodes of one step, a guess that hits the best response earns no less, on average, than
+    another."""
+    guesses: list[Log] = []
+    while sum(map(len, guesses)) < _GUESSES and len(guesses) < 100:
+        guesses.append(next(logs_of(Case(case.task, len(guesses)), _GUESSES)))
+        if not guesses[-1].columns.done.all():
+            raise Skip("its episodes have several steps")
+    best, made, rewards = (
+        np.concatenate([getattr(log, name) for log in guesses])
+        for name in ("best", "responses", "rewards")
+    )
+    for response in np.unique(best[best >= 0]) if guesses[0].options.all() else ():
+        own, others = (rewards[(best == response) & x] for x in (made == best, made != best))
+        if min(len(own), len(others)) > 30:
+            error = np.sqrt(own.var() / len(own) + others.var() / len(others))
+            seen = f"when response {response} is best, it earns {own.mean():.3g}"
+            is_worse = own.mean() < others.mean() - 4.5 * error - 1e-9
+            require(not is_worse, f"{seen}, and others {others.mean():.3g}")
 
 
 @rule(
     "An episode is ended a step early, values have all drifted to a bound, or respond ignores the "
     "response. Where no response is better, leave `best` out.",
-    _own,
+    own_case,
     count=1,
 )
 def best_earns_more(case: Case) -> None:
@@ -112,9 +140,10 @@ def best_earns_more(case: Case) -> None:
         require(len(gains) < 300 or any(gains), f"{where}, every response earns the same")
 
 
-@rule("A draw stops one short, as rng.integers(n - 1) does.", _own, count=1)
+@rule("A draw stops one short, as rng.integers(n - 1) does.", own_case, count=1)
 def shows_everything(case: Case) -> None:
-    """Every level of every factor is shown at some time, and every response is on offer."""
+    """Every response is on offer at some time, and every level of every factor is shown, unless
+    episodes vary in length: a place where they end is never shown."""
     experiment = case.experiment
     shown: Any = experiment.inputs.any(axis=0)
     offered = np.zeros(len(experiment.responses), bool)
@@ -125,8 +154,9 @@ def shows_everything(case: Case) -> None:
         for c, x in zip(f.columns, f.levels, strict=False)
     }
     for run in range(20):
-        for log in _logs(Case(case.task, run), 500):
+        for log in logs_of(Case(case.task, run), 500):
             shown, offered = shown | log.inputs.any(axis=0), offered | log.options.any(axis=0)
+            shown |= np.ptp(np.bincount(log.episodes)) > 0
         if shown[list(wanted)].all() and offered.all():
             return
     for column, (factor, level) in wanted.items():
@@ -134,81 +164,7 @@ def shows_everything(case: Case) -> None:
     require(False, f"the response '{experiment.responses[offered.argmin()]}' is never on offer")
 
 
-@rule("The state is not set back when an episode ends.", _own, count=1)
-def episodes_restart(case: Case) -> None:
-    """What the first episode starts with is shown again."""
-    for run in range(6):
-        for log in _logs(Case(case.task, run), 200):
-            later = log.columns.shown[log.episodes > 0]
-            is_few = 1 < len(log.space.inputs) <= 12 and log.episodes[-1] >= 50
-            if not is_few or log.columns.shown[0] in later:
-                return
-    require(False, "in every run, the first input is never shown after the first episode")
-
-
-@rule("The draw for later episodes differs from that in start, and stops one short.", _own, count=1)
-def episodes_start_alike(case: Case) -> None:
-    """What runs may start with is also shown after the first episode, in some run."""
-    firsts: set[int] = set()
-    later: set[int] = set()
-    for run in range(20):
-        log = next(_logs(Case(case.task, run), 60))
-        if not 1 < len(log.space.inputs) <= 12 or log.episodes[-1] < 50:
-            return
-        firsts.add(int(log.rows[0]))
-        later.update(log.rows[log.episodes > 0].tolist())
-    for row in firsts - later:
-        levels = [factor.level_in(log.space.inputs[row]) for factor in case.experiment.factors]
-        require(False, f"the levels {levels} are shown only in a first episode")
-
-
-@rule(
-    "A clock is compared with >= and never set back, so a change comes on every trial.",
-    _own,
-    count=1,
-)
-def stays_learnable(case: Case) -> None:
-    """If an input's best response lasts early in a run, it also lasts late in one."""
-    for log in _logs(case, 1000):
-        fifth = len(log) // 5
-        early, late = _lasting(log[:fifth]), _lasting(log[len(log) - fifth :])
-        seen = f"it is as last time on {early:.0%} of the first trials, and {late:.0%} of the last"
-        require(not (early > 0.9 and late < 0.45), seen)
-
-
-def _lasting(log: Log) -> float:
-    """How often the best response is as it was when the input was last shown; NaN if unclear."""
-    order = np.argsort(log.columns.shown, kind="stable")
-    shown, best = log.columns.shown[order], log.best[order]
-    again = (np.diff(shown) == 0) & (best[1:] >= 0) & (best[:-1] >= 0)
-    return float((np.diff(best) == 0)[again].mean()) if again.sum() >= 30 else np.nan
-
-
-@rule(
-    "The count of steps is not set back in every episode, or done=False is left out.", _own, count=1
-)
-def cut_off_alike(case: Case) -> None:
-    """Episodes that are cut off all have the same number of steps, which is more than one."""
-    for log in _logs(case, 200):
-        lengths = np.unique(np.bincount(log.episodes)[log.episodes[log.columns.truncated]])
-        require(len(lengths) < 2 and 1 not in lengths, f"they have {listing(lengths, 6)} steps")
-
-
-@rule("A stimulus is drawn in start, and never again. Draw it for each episode.", _own, count=1)
-def episodes_vary(case: Case) -> None:
-    """What is shown at random varies within a run, and not only between runs."""
-    kinds = set()
-    for run in range(12):
-        logs = list(_logs(Case(case.task, run), 60))
-        for log in logs:
-            episodes = np.split(log.inputs, np.flatnonzero(np.diff(log.episodes)) + 1)
-            if len(episodes) < 10 or len({each.tobytes() for each in episodes}) > 1:
-                return
-        kinds.add(logs[0].inputs[logs[0].episodes == 0].tobytes())
-    require(len(kinds) == 1, "all episodes of a run show the same inputs, and other runs others")
-
-
-@rule("One response, or one input, is favoured from the start.", _own, count=1)
+@rule("One response, or one input, is favoured from the start.", own_case, count=1)
 def world_symmetries(case: Case) -> None:
     """Under each declared symmetry, a guesser meets the same inputs, best responses and rewards."""
     experiment, planner = case.experiment, Planner(case.task)
@@ -237,7 +193,9 @@ def _tally(log: Log) -> Array:
     return table
 
 
-@rule("It changes a global or the class, which compiled code takes for constants.", _own, count=1)
+@rule(
+    "It changes a global or the class, which compiled code takes for constants.", own_case, count=1
+)
 def compiled_agrees(case: Case) -> None:
     """Compiled, it gives what it gives as Python."""
     plan = case.plan()

@@ -8,7 +8,7 @@ from ctaskfw import Array, unchecked
 
 
 @unchecked
-def add(totals: Array, scale: float, values: Array) -> None:
+def add(totals: Array, scale: float | np.float32, values: Array) -> None:
     """totals += scale · values, as far as the shorter goes."""
     for j in range(min(len(totals), len(values))):
         totals[j] += scale * values[j]

@@ -1,0 +1,88 @@
+"""The checks of how a world's episodes end and start again."""
+
+import numpy as np
+
+from ctaskfw.contracts.errors import listing
+from ctaskfw.testing.rules import Rule, require, rule_maker
+from ctaskfw.testing.tasks import Case
+from ctaskfw.testing.worlds import has_world, logs_of, own_case
+
+RULES: list[Rule] = []
+rule = rule_maker(RULES, own_case, count=1, applies=has_world)
+
+
+@rule("The state is not set back when an episode ends.")
+def episodes_restart(case: Case) -> None:
+    """What the first episode starts with is shown again."""
+    for run in range(6):
+        for log in logs_of(Case(case.task, run), 200):
+            later = log.columns.shown[log.episodes > 0]
+            is_few = 1 < len(log.space.inputs) <= 12 and log.episodes[-1] >= 50
+            if not is_few or log.columns.shown[0] in later:
+                return
+    require(False, "in every run, the first input is never shown after the first episode")
+
+
+@rule("The draw for later episodes differs from that in start, and stops one short.")
+def episodes_start_alike(case: Case) -> None:
+    """What runs may start with is also shown after the first episode, in some run."""
+    firsts: set[int] = set()
+    later: set[int] = set()
+    for run in range(20):
+        log = next(logs_of(Case(case.task, run), 60))
+        if not 1 < len(log.space.inputs) <= 12 or log.episodes[-1] < 50:
+            return
+        firsts.add(int(log.rows[0]))
+        later.update(log.rows[log.episodes > 0].tolist())
+    for row in firsts - later:
+        levels = [factor.level_in(log.space.inputs[row]) for factor in case.experiment.factors]
+        require(False, f"the levels {levels} are shown only in a first episode")
+
+
+@rule("The count of steps is not set back in every episode, or done=False is left out.")
+def cut_off_alike(case: Case) -> None:
+    """Episodes that are cut off all have the same number of steps, which is more than one."""
+    for log in logs_of(case, 200):
+        lengths = np.unique(np.bincount(log.episodes)[log.episodes[log.columns.truncated]])
+        require(len(lengths) < 2 and 1 not in lengths, f"they have {listing(lengths, 6)} steps")
+
+
+@rule("A stimulus is drawn in start, and never again. Draw it for each episode.")
+def episodes_vary(case: Case) -> None:
+    """What is shown at random varies within a run, and not only between runs."""
+    kinds = set()
+    for run in range(12):
+        logs = list(logs_of(Case(case.task, run), 60))
+        for log in logs:
+            episodes = np.split(log.inputs, np.flatnonzero(np.diff(log.episodes)) + 1)
+            if len(episodes) < 10 or len({each.tobytes() for each in episodes}) > 1:
+                return
+        kinds.add(logs[0].inputs[logs[0].episodes == 0].tobytes())
+    require(len(kinds) == 1, "all episodes of a run show the same inputs, and other runs others")
+
+
+@rule("After a cut-off, show sets the state back before it has read the input from it.")
+def cut_off_shows_the_next(case: Case) -> None:
+    """The input that would have come after a cut-off is not always the next episode's first."""
+    for log in logs_of(case, 200):
+        cuts = np.flatnonzero(log.columns.truncated[:-1])
+        last, first = log.inputs[cuts], log.inputs[cuts + 1]
+        if (last != first).any(axis=1).sum() >= 5:
+            following = log.columns.table[log.columns.following[cuts]]
+            require((following != first).any(), f"it is, after all {len(cuts)} cut-offs")
+
+
+@rule("A memory of earlier steps is not cleared when an episode ends.")
+def episodes_owe_nothing(case: Case) -> None:
+    """Where the first episode always opens with one best response, the second does not open with
+    another now and then."""
+    openings = []
+    for run in range(40):
+        log = next(logs_of(Case(case.task, run), 2))
+        if log.episodes[-1] != 1 or len(log) < 6:
+            return
+        openings.append(log.best[[0, int(np.argmax(log.episodes))]])
+    first, second = np.transpose(openings)
+    share = (first != second).mean()
+    seen = f"it does in {share:.0%} of the runs"
+    require(np.ptp(first) or first[0] < 0 or not 0.1 < share < 0.9, seen)
