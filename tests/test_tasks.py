@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import product
 
+import attrs
 import numpy as np
 import pytest
 from hypothesis import given
@@ -331,3 +332,25 @@ def test_a_task_with_one_response_is_refused_until_the_other_is_named(here):
     with pytest.raises(UsageError, match=r"responses=yes\+other"):
         ctaskfw.train("one.csv", "chance")
     assert (ctaskfw.train("one.csv:responses=yes+no", "chance").probabilities == 0.5).all()
+
+
+def test_a_task_may_change_the_default_of_a_common_parameter():
+    @attrs.frozen(kw_only=True)
+    class Rewarded(ctaskfw.Task):
+        feedback: str = ctaskfw.param("reward", choices=("label", "reward"))
+        quantities: str = "raw"
+        first: str | None = None
+
+        def build(self, rng):
+            items = [ctaskfw.Item(x, {"size": size}, x) for x, size in (("X", 1e2), ("Y", 3e2))]
+            phases = [ctaskfw.Phase("first", feedback=self.first), ctaskfw.Phase("second")]
+            return ctaskfw.Experiment(items, phases)
+
+    def feedback(**given):
+        record = ctaskfw.train(Rewarded(**given), "q-learning")
+        assert record.experiment.inputs.max() == 300
+        return record.earlier[0].feedback, record.feedback
+
+    assert feedback() == ("reward", "reward")
+    assert feedback(feedback="label") == ("label", "label")
+    assert feedback(first="reward") == ("reward", "label")  # It has placed the feedback itself.

@@ -27,7 +27,10 @@ def well_formed(experiment: Experiment) -> None:
     _items_alike(experiment)
     _worlds_alike(experiment)
     if not experiment.training.any() and not experiment.worlds:
-        raise UsageError("No phase trains any item.")
+        raise UsageError(
+            "No phase trains any item. For unlabelled data, give the items no response, and "
+            "leave the phase's feedback as it is."
+        )
     if not experiment.inputs.shape[1] or not np.isfinite(experiment.inputs).all():
         raise UsageError(
             "Each item needs levels, cues or an input vector, and its numbers must be finite."

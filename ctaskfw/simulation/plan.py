@@ -81,7 +81,7 @@ class Planner:
         unused = _position(rng)
         experiment = self.task.build(rng)
         validity.runnable(experiment)
-        if feedback := self._common("feedback"):
+        if feedback := self._feedback(experiment):
             experiment = _with_feedback(experiment, feedback)
         holdout = Holdout(self.task.holdout, experiment)
         if _position(rng) == unused:
@@ -92,7 +92,7 @@ class Planner:
         holdout = self.holdout(streams)
         key = holdout, holdout.draw(rng)
         if self._layout is None or self._layout[0] != key:
-            scaled = self._common("quantities") != "raw"
+            scaled = str(self.task.quantities) != "raw"
             self._layout = key, Layout.of(holdout.experiment, key[1], scaled)
         return self._layout[1]
 
@@ -109,10 +109,12 @@ class Planner:
             self._lessons = layout, lessons
         return Plan(layout, lessons, streams)
 
-    def _common(self, name: str) -> Any:
-        """A parameter of every task, unless this one has given the name a meaning of its own."""
-        is_ours = parameters(type(self.task))[name] == parameters(Task)[name]
-        return getattr(self.task, name) if is_ours else None
+    def _feedback(self, experiment: Experiment) -> str | None:
+        """A task that declares the parameter again may mean something else by it, or may have given
+        it to just some of its phases."""
+        is_ours = parameters(type(self.task))["feedback"] == parameters(Task)["feedback"]
+        unused = {"label", "reward"} - {phase.feedback for phase in experiment.phases}
+        return self.task.feedback if is_ours or str(self.task.feedback) in unused else None
 
 
 def _position(rng: Rng) -> object:

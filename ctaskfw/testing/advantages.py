@@ -15,12 +15,14 @@ _STARTS, _PLACES, _SAMPLES = 10, 6, 20
 
 
 class Comparison(NamedTuple):
-    """At one place in a run. `is_last` says that the episode ends there."""
+    """At one place in a run. `is_last` says that the episode ends there, and `is_detour` that the
+    rival made it longer."""
 
     levels: tuple[int, ...]
     best: int
     rival: int
     is_last: bool
+    is_detour: bool
     is_late: bool
     gains: list[float]
 
@@ -83,7 +85,7 @@ def _compare(
     world: Any, place: Any, responses: int, is_late: bool, rng: Rng, samples: int
 ) -> list[Comparison]:
     found: dict[tuple[tuple[int, ...], int, int], list[float]] = {}
-    going_on = set()
+    going_on, detours = set(), set()
     for _ in range(samples):
         state = fresh(place)
         shown, seed = world.show(state, rng), int(rng.integers(2**63))
@@ -96,7 +98,12 @@ def _compare(
             found.setdefault(key := (levels, shown.best, rival), []).append(sum(best) - sum(own))
             if len(best) + len(own) > 2:
                 going_on.add(key)
-    return [Comparison(*key, key not in going_on, is_late, gains) for key, gains in found.items()]
+            if len(own) > len(best):
+                detours.add(key)
+    return [
+        Comparison(*key, key not in going_on, key in detours, is_late, gains)
+        for key, gains in found.items()
+    ]
 
 
 def _rewards(

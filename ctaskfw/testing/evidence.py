@@ -52,7 +52,7 @@ def learns_the_commoner(learner: Any) -> None:
         answers = np.tile([common, common, 1 - common, common, common], 20)
         trials = Trials(categories(2), rng.permutation(20).repeat(5) % 2, answers)
         case = Case(learner, trials, trials.space.inputs, seed)
-        with showing(case):
+        with showing(case), interpreting(False):
             shares.append(case.result()[:, common].mean())
     seen = f"it gives the commoner a probability of {np.mean(shares):.2f}"
     require(np.mean(shares) > 0.45, seen, example=case)

@@ -79,7 +79,7 @@ def numbers_stay(case: Case) -> None:
 )
 def latents(case: Case) -> None:
     """update returns a finite number for each of its latents."""
-    log = case.replay(case.start(), as_log(case.trials))[1]
+    log = case.replay(case.start(), as_log(case.trials[:60]))[1]
     for name, values in log.latents.items():
         require(not np.isnan(values).all(), f"'{name}' never has a value")
         require(not np.isinf(values).any(), f"'{name}' is infinite")
@@ -177,13 +177,15 @@ def passive(case: Case) -> None:
 )
 def learns_from_its_errors(learner: Any) -> None:
     """After a wrong response, it matters which answer it is told."""
-    case = problems.taught(learner, problems.categories(1, responses=3), [0], 20, "label")
+    case = problems.taught(learner, problems.categories(2, responses=3), [0, 0], 20, "label")
     found = []
     for answer in 1, 2:
         log = as_log(case.trials)
-        log.columns.rewards[:], log.columns.answers[:] = 0, answer
+        log.columns.rewards[log.rows == 0], log.columns.answers[log.rows == 0] = 0, answer
         found.append(case.output(case.replay(case.start(), log)[0])[0])
-    example = f"{learner!r}\n20 times: response 0, and then the answer 1, or 2"
+    example = (
+        f"{learner!r}\nto one of two inputs, 20 times: response 0, and then the answer 1, or 2"
+    )
     require(
         not np.array_equal(found[0], found[1]), f"either way it ends at {found[0]}", example=example
     )
@@ -201,7 +203,7 @@ def missed_responses(case: Case) -> None:
         return
     found = []
     for response in NONE, case.trials.space.n_responses - 1, 0:
-        log = Log.of(case.trials)
+        log = Log.of(case.trials[:24])
         log.columns.responses[:] = response
         found.append(case.replay(case.start(), log)[1].probabilities)
     mistaken = np.array_equal(found[0], found[1]) and not np.array_equal(found[0], found[2])

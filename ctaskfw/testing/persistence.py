@@ -52,7 +52,7 @@ def learns_from_every_input(learner: Any) -> None:
             taught(learner, quantities(*pair), answers, 60, main_feedback(learner))
             for pair, answers in product(pairs, ((0, 1), (1, 0)))
         ]
-        with showing(cases[0]):
+        with showing(cases[0]), interpreting(False):
             differs = any(np.ptp(case.result(), axis=0).any() for case in cases)
         require(differs, f"input {column + 1} of 3 makes no difference", example=cases[0])
 

@@ -42,8 +42,8 @@ class _Listed(Task):
         return Experiment(self.items, [Phase(items=names, order="fixed", repetitions=6)])
 
 
-def _scores(evaluator: Any, *items: Item) -> dict[str, Any]:
-    return Case(evaluator, _Listed(items=items), _Settled(), 0).scores()[0]
+def _scores(evaluator: Any, *items: Item, run: int = 0) -> dict[str, Any]:
+    return Case(evaluator, _Listed(items=items), _Settled(), run).scores()[0]
 
 
 @rule(
@@ -55,9 +55,13 @@ def unscored_items(evaluator: Any) -> None:
     for count, neither in (0, None), (1, {"X": 0.5, "Y": 0.5}):
         items = (Item("odd", {}, x, count, input=[0.9, 1]) for x in (neither, "Y", "X"))
         none, last, first = (_scores(evaluator, *_ITEMS, item) for item in items)
-        for name in none.keys() & last.keys() & first.keys():
-            same = [snapshot(none[name]) == snapshot(other[name]) for other in (last, first)]
-            require(same != [True, False], f"'{name}' counts it as having the last response")
+        same = {
+            name: [snapshot(none[name]) == snapshot(other[name]) for other in (last, first)]
+            for name in sorted(none.keys() & last.keys() & first.keys())
+        }
+        # A number for each response, such as hits and false alarms, leaves out the other's items.
+        for name in same if [False, True] not in same.values() else ():
+            require(same[name] != [True, False], f"'{name}' counts it as having the last response")
 
 
 @rule("One array is masked by record.scored, and another is sliced or left whole.")
@@ -65,6 +69,8 @@ def any_order_of_items(evaluator: Any) -> None:
     """A single number does not depend on where an item without an answer stands in the list."""
     odd = Item("odd", count=0, input=[0.9, 1])
     last, first = _scores(evaluator, *_ITEMS, odd), _scores(evaluator, odd, *_ITEMS)
-    for name in (name for name in last.keys() & first.keys() if not np.ndim(last[name])):
-        seen = f"'{name}' is {last[name]} if it stands last, and {first[name]} if first"
-        require(np.isclose(last[name], first[name]), seen)
+    again = _scores(evaluator, *_ITEMS, odd, run=1)
+    for name in sorted(last.keys() & first.keys() & again.keys()):
+        if not np.ndim(last[name]) and last[name] == again[name]:  # It is not random.
+            seen = f"'{name}' is {last[name]} if it stands last, and {first[name]} if first"
+            require(np.isclose(last[name], first[name]), seen)

@@ -20,6 +20,7 @@ from ctaskfw.testing.tasks import Case, across_ranges, cases, first_experiment
 
 RULES: list[Rule] = []
 _GUESSES = 4000
+_played: set[tuple[type, str]] = set()  # Without a fault, so other rules need not play them again.
 _FAULTS = "levels", "did not end", "must be a finite number", "on offer"
 
 
@@ -44,8 +45,11 @@ def logs_of(case: Case, episodes: int) -> Iterator[Log]:
 
 def _play(case: Case, fault: str) -> None:
     """Each way to break the contract has a rule of its own, and the others leave it alone."""
+    if (key := (type(case.task), str(case))) in _played:
+        return
     try:
         list(logs_of(case, 40 if case.run else 400))
+        _played.add(key)
     except ValueError as error:
         if fault in str(error):
             raise Broken(str(error)) from None
@@ -130,14 +134,18 @@ def best_pays_a_guesser(case: Case) -> None:
     count=1,
 )
 def best_earns_more(case: Case) -> None:
-    """The best response does better than some other: late in a run too, and on any last step."""
+    """The best response earns more than some other, or sooner: late in a run too, and on any last
+    step."""
     found = comparisons(case)
     groups = {"late in a run": [each for each in found if each.is_late]}
     for each in (each for each in found if each.is_last):
         groups.setdefault(f"at the levels {list(each.levels)}", []).append(each)
     for where, own in groups.items():
         gains = [gain for each in own for gain in each.gains]
-        require(len(gains) < 300 or any(gains), f"{where}, every response earns the same")
+        is_sooner = any(each.is_detour for each in own)
+        require(
+            len(gains) < 300 or any(gains) or is_sooner, f"{where}, every response earns the same"
+        )
 
 
 @rule("A draw stops one short, as rng.integers(n - 1) does.", own_case, count=1)

@@ -147,10 +147,12 @@ def _adam(layer: Array, rate: float, step: int) -> None:
     weights, slopes, first, second = planes[0], planes[1], planes[2], planes[3]
     correction = math.sqrt(1 - 0.999**step)
     size, floor = _f(rate * correction / (1 - 0.9**step)), _f(1e-8 * correction)
+    tiny = _f(1e-15)  # A mean that fades would become denormal, which is slow.
+    kept, taken, kept_square, taken_square = _f(0.9), _f(0.1), _f(0.999), _f(0.001)
     for i in range(len(weights)):
-        slope = slopes[i] + _f(1e-15)  # A mean that fades would become denormal, which is slow.
-        mean = first[i] = _f(0.9) * first[i] + _f(0.1) * slope
-        square = second[i] = _f(0.999) * second[i] + _f(0.001) * slope * slope
+        slope = slopes[i] + tiny
+        mean = first[i] = kept * first[i] + taken * slope
+        square = second[i] = kept_square * second[i] + taken_square * slope * slope
         weights[i] -= size * mean / (np.sqrt(square) + floor)
 
 
