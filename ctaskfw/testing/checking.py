@@ -17,6 +17,7 @@ from ctaskfw.testing import (
     episodes,
     evaluators,
     evidence,
+    fairness,
     gradients,
     influence,
     invariants,
@@ -63,8 +64,8 @@ RULES = {
     "learner": [
         *learners.RULES,
         *slips.rules(_BEHAVIOURS["learner"]),
-        *_rules_of(onetrial, learning, persistence, evidence, meanings, units, episodes),
-        *_rules_of(gradients, optional, invariants),
+        *_rules_of(onetrial, learning, persistence, fairness, evidence, meanings, units),
+        *_rules_of(episodes, gradients, optional, invariants),
     ],
     "evaluator": [
         *evaluators.RULES,

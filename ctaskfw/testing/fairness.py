@@ -1,0 +1,64 @@
+"""The checks that a learner favours no input or response."""
+
+import re
+from typing import Any
+
+import attrs
+import numpy as np
+from hypothesis import strategies as st
+
+from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.parameters import parameters
+from ctaskfw.contracts.trials import Array
+from ctaskfw.testing.cases import Case
+from ctaskfw.testing.problems import (
+    categories,
+    main_feedback,
+    require_not_random,
+    showing,
+    taught,
+)
+from ctaskfw.testing.rules import Rule, require_close, rule_maker
+
+RULES: list[Rule] = []
+rule = rule_maker(RULES, st.just, count=1, applies=lambda x: main_feedback(x) != "none")
+_BIASES = re.compile("bias|prior_|go|pav|side|offset|threshold|criterion")
+
+
+@rule(
+    "Unfilled entries of a memory count as response 0, or a loop skips a response.",
+    applies=lambda learner: (
+        main_feedback(learner) != "none" and not any(map(_BIASES.search, parameters(type(learner))))
+    ),
+)
+def favours_no_response(learner: Any) -> None:
+    """With no randomness or parameter for bias, renaming the responses renames its predictions."""
+    case = taught(learner, categories(3, responses=3), (0, 1, 2), 4, main_feedback(learner))
+    found = _graded_result(case)
+    renamed = case.with_answers((case.trials.responses + 1) % 3).result()
+    with showing(case):
+        require_close(found, np.roll(renamed, -1, axis=1), "as they are, and renamed", 0.02)
+
+
+@rule("A table is read or written at a fixed row, or without one, as if there were one input.")
+def favours_no_input(learner: Any) -> None:
+    """With no randomness, renaming the levels of a factor renames its predictions."""
+    case = taught(learner, categories(3, responses=3), (0, 1, 1), 4, main_feedback(learner))
+    found = _graded_result(case)
+    renamed = attrs.evolve(case, trials=attrs.evolve(case.trials, rows=(case.trials.rows + 1) % 3))
+    with showing(case):
+        require_close(found, np.roll(renamed.result(), -1, axis=0), "as is, and renamed", 0.02)
+
+
+def _graded_result(case: Case) -> Array:
+    require_not_random(case)
+    # argmax breaks a tie in favour of the first, which is no fault.
+    if _is_greedy(found := case.result()):
+        raise Skip("it takes the first of its best responses")
+    return found
+
+
+def _is_greedy(probabilities: Any) -> bool:
+    """One response has the most, and the others share the rest, alike for all inputs."""
+    ordered = np.sort(probabilities)
+    return bool(np.allclose(ordered, ordered[0]) and np.isclose(ordered[0, 0], ordered[0, 1]))
