@@ -161,6 +161,155 @@ class FavoursTheBroad(Bayes):
         return -np.log(variances)
 
 
+class StartsOnTheFirst(Delta):
+    breaks = "starts-even"
+
+    def init(self, space, rng):
+        return Delta.init(self, space, rng) + 0.1 * (np.arange(space.n_responses) == 0)
+
+
+class LooksAtTheseOptions(Traces):
+    breaks = "looks-at-options"
+
+    def ahead(self, values, outcome):
+        return 0.0 if outcome.done else values[outcome.next_row][outcome.options].max()
+
+
+@attrs.frozen
+class Decays(Sound):
+    """A correct one."""
+
+    decay: float = param(0.01, 0, 0.1)
+    sign = -1
+
+    def learn(self, weights, trials, rng):
+        return Sound.learn(self, weights, trials, rng) * (1 + self.sign * self.decay)
+
+
+class DecaysUpwards(Decays):
+    breaks, sign = "decay-shrinks", 1
+
+
+class HearsOnlyRight(Sound):
+    breaks = "learns-from-wrong"
+    feedback = "label", "reward"
+
+    def learn(self, weights, trials, rng):
+        return weights + trials.inputs.T @ trials.targets
+
+
+@attrs.frozen
+class GapsCancel(Bayes):
+    breaks, hint = "learns-in-every-form", "{'metric': 1}"
+    metric: int = param(2, 1, 2)
+
+    def predict(self, sums, inputs):
+        gaps = inputs[:, None] - sums[1] / np.maximum(sums[0], 1)
+        return by_rows(-(gaps**self.metric).sum(axis=2))
+
+
+KEPT = {}
+
+
+@attrs.frozen
+class CachesWithoutItsGain(Sound):
+    breaks, hint = "other-parameters-leave-nothing", "'gain'"
+    gain: float = param(2.0, 0, 9)
+
+    def predict(self, weights, inputs):
+        return by_rows(KEPT.setdefault(inputs.tobytes(), self.gain * inputs) @ weights)
+
+
+@attrs.frozen(kw_only=True)
+class RanksByName(Task):
+    breaks, hint = "numbers-are-not-text", "'S9' with 'S10'"
+    symbols: int = param(4, 3, 12)
+
+    def build(self, rng):
+        pairs = [(f"S{n}", f"S{n + 1}") for n in range(1, self.symbols)]
+        pairs += [pair[::-1] for pair in pairs]
+        return Experiment([Item(a + b, {"a": a, "b": b}, "LR"[a < b]) for a, b in pairs])
+
+
+@attrs.frozen(kw_only=True)
+class KeepsTheDefault(Task):
+    breaks, hint = "probabilities-follow", "'b' keeps"
+    validity: float = param(0.8, 0.5, 1)
+
+    def build(self, rng):
+        chances = {"a": self.validity, "b": 0.8}
+        return Experiment([Item(x, {"cue": x}, {"X": p, "Y": 1 - p}) for x, p in chances.items()])
+
+
+class OneBack(Lights):
+    """A correct world."""
+
+    def start(self, rng):
+        return np.zeros(1, int)
+
+    def foil(self, last, rng):
+        return (last + rng.integers(1, 3)) % 3
+
+    def show(self, last, rng):
+        is_match = rng.random() < 0.4
+        last[0] = last[0] if is_match else self.foil(last[0], rng)
+        return present((last[0],), best=int(is_match))
+
+
+class FoilsMayMatch(OneBack):
+    breaks = "foils-are-no-matches"
+
+    def foil(self, last, rng):
+        return rng.integers(3)
+
+
+class Staircase(Lights):
+    """A correct world, which gets harder after three right responses in a row."""
+
+    responses, factors = ("left", "right"), {"tilt": float}
+    floor, kept = 0.05, 0
+
+    def start(self, rng):
+        return np.array([1.0, 0.0])
+
+    def show(self, state, rng):
+        side = rng.integers(2)
+        return present(((2 * side - 1) * state[0],), best=side)
+
+    def respond(self, state, shown, response, rng):
+        size, streak = state
+        if response != shown.best:
+            state[:] = min(1, size + 0.1), self.kept * streak
+        else:
+            state[:] = (max(self.floor, size - 0.1), 0) if streak == 2 else (size, streak + 1)
+        return earn(response == shown.best)
+
+
+class NoFloor(Staircase):
+    breaks, floor = "quantities-keep-their-meaning", -np.inf
+
+
+class KeepsItsStreak(Staircase):
+    """It gets harder after three right responses in a row."""
+
+    breaks, kept = "errors-end-a-streak", 1
+
+
+class AlwaysEast(Lights):
+    breaks = "best-beats-guessing"
+    responses = "west", "east"
+
+    def start(self, rng):
+        return np.array([rng.integers(2), 0])
+
+    def show(self, state, rng):
+        return present((state[1],), best=1)
+
+    def respond(self, state, shown, response, rng):
+        state[1] = (state[1] + 1) % 3
+        return earn(response == state[0], done=state[1] == 0)
+
+
 @attrs.frozen(kw_only=True)
 class OneLetterShort(Task):
     breaks = "counts-are-whole"
@@ -237,6 +386,14 @@ class CountsABlockOnce:
         wrong = np.zeros(len(record.errors))
         wrong[record.items] += record.trial_errors
         return {"worst": wrong.max()}
+
+
+@attrs.frozen
+class TakesUnshownForProbes:
+    breaks = "probes-are-untrained"
+
+    def evaluate(self, record):
+        return {"probe_error": record.expected_errors[~record.shown].sum()}
 
 
 _BROKEN = [x for x in list(globals().values()) if isinstance(x, type) and vars(x).get("breaks")]

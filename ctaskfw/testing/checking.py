@@ -19,6 +19,7 @@ from ctaskfw.testing import (
     evidence,
     fairness,
     gradients,
+    histories,
     influence,
     invariants,
     learners,
@@ -59,7 +60,7 @@ RULES = {
         *slips.rules(_BEHAVIOURS["task"]),
         *tasks.RULES[1:],
         *worlds.RULES[4:],
-        *_rules_of(probes, stimuli, restarts, changes, counts),
+        *_rules_of(probes, stimuli, restarts, changes, histories, counts),
     ],
     "learner": [
         *learners.RULES,

@@ -1,5 +1,6 @@
-"""The checks that a task's whole numbers are not off by one."""
+"""The checks that a task's whole numbers are not off by one, or taken for text."""
 
+import ast
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -12,7 +13,8 @@ from hypothesis import strategies as st
 from ctaskfw.contracts.parameters import parameters
 from ctaskfw.contracts.plugins import Task
 from ctaskfw.testing.rules import Rule, require, rule_maker
-from ctaskfw.testing.tasks import Case, has_items
+from ctaskfw.testing.source import Place, Value, places, watching
+from ctaskfw.testing.tasks import Case, across_ranges, has_items
 from ctaskfw.testing.worlds import has_world, logs_of
 
 RULES: list[Rule] = []
@@ -106,3 +108,33 @@ def clocks_go_round(task: Any) -> None:
         if len(times) and log.episodes[-1] > 4 * period:
             is_once = period <= times.min() and times.max() < 2 * period
             require(not is_once, f"it changes after the first '{name}', and never again")
+
+
+def _orderings(task: Any) -> list[Place]:
+    def is_plain_ordering(node: ast.Compare) -> bool:
+        sides = node.left, *node.comparators
+        has_calls = any(isinstance(x, ast.Call) for side in sides for x in ast.walk(side))
+        return isinstance(node.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE) and not has_calls
+
+    return [place for place in places(task, ast.Compare) if is_plain_ordering(place.node)]
+
+
+@rule(
+    "As text, 'S10' comes before 'S2'. Compare the numbers themselves.",
+    across_ranges,
+    count=40,
+    applies=lambda task: has_items(task) and _orderings(task),
+)
+def numbers_are_not_text(case: Case) -> None:
+    """Names that end in numbers are not compared as text, where that gives another order."""
+    slips: list[str] = []
+
+    def look(place: Place, value: Value) -> None:
+        sides = value(place.node.left), value(place.node.comparators[0])
+        match = re.fullmatch(r"(\D*)(\d+) \1(\d+)", " ".join(sides))
+        if match and (sides[0] < sides[1]) != (int(match[2]) < int(match[3])):
+            slips.append(f"{place} compares '{sides[0]}' with '{sides[1]}'")
+
+    with watching(_orderings(case.task), look):
+        case.task.build(np.random.default_rng(case.run))
+    require(not slips, "".join(slips[:1]))

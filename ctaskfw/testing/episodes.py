@@ -139,22 +139,23 @@ def _discounts(learner: Any) -> list[str]:
     ]
 
 
-@rule("It takes the best of all next responses. Use those in outcome.next_options.")
+@rule("It takes the best of all responses, or of outcome.options. Use outcome.next_options.")
 def looks_at_options(learner: Any) -> None:
     """Looking ahead, it does not count on a response that will not be on offer."""
     _require_lookahead(learner)
 
-    def after(paying: Sequence[int]) -> Array:
+    def after(paying: Sequence[int], last: float) -> Array:
         taught = [step for k in paying for step in (Step(B, k, 1), Step(B, 2 - k, 0))]
-        return _at_a(learner, [*taught, Step(A, 1, 0, B, False), Step(B, 1, 0, withheld=2)])
+        return _at_a(learner, [*taught, Step(A, 1, 0, B, False), Step(B, 1, last, withheld=2)])
 
-    offered, withheld, mixed = after([0] * 6), after([2] * 6), after([0, 2] * 3)
-    # One value for each input, as a critic has, cannot tell the three apart, and is no fault.
-    is_blind = np.allclose(offered, withheld, atol=1e-12, rtol=0)
-    require(
-        not is_blind or np.allclose(offered, mixed, atol=1e-12, rtol=0),
-        "it expects as much when the response that pays is not on offer",
-    )
+    for last in 0, np.nan:  # Some learn only with the next feedback, and traces pass that back.
+        offered, withheld, mixed = (after(x, last) for x in ([0] * 6, [2] * 6, [0, 2] * 3))
+        # One value for each input, as a critic has, cannot tell the three apart, and is no fault.
+        is_blind = np.allclose(offered, withheld, atol=1e-12, rtol=0)
+        require(
+            not is_blind or np.allclose(offered, mixed, atol=1e-12, rtol=0),
+            "it expects as much when the response that pays is not on offer",
+        )
 
 
 @rule("An eligibility trace is not cleared when trial.first, or outcome.done, is true.")

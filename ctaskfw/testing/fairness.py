@@ -18,18 +18,37 @@ from ctaskfw.testing.problems import (
     showing,
     taught,
 )
-from ctaskfw.testing.rules import Rule, require_close, rule_maker
+from ctaskfw.testing.rules import Rule, require, require_close, rule_maker
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1, applies=lambda x: main_feedback(x) != "none")
 _BIASES = re.compile("bias|prior_|go|pav|side|offset|threshold|criterion")
 
 
+def _is_unbiased(learner: Any) -> bool:
+    names = parameters(type(learner))
+    return main_feedback(learner) != "none" and not any(map(_BIASES.search, names))
+
+
+@rule(
+    "A memory of the last response starts at 0, which is a response, and not at −1.",
+    applies=_is_unbiased,
+)
+def starts_even(learner: Any) -> None:
+    """With no random start or parameter for bias, it prefers no response before its first trial."""
+    space, feedback = categories(3, responses=3), main_feedback(learner)
+    cases = [taught(learner, space, (0, 1, 2), 1, feedback, seed) for seed in range(4)]
+    found = np.array([case.output(case.start()) for case in cases])
+    # argmax breaks a tie in favour of the first, and then stays as sure after learning.
+    is_tie = np.allclose(np.sort(found[0]), np.sort(cases[0].result()))
+    if not np.ptp(found, axis=0).any() and not is_tie:
+        seen = f"untrained, it gives {found[0, 0].round(3)}"
+        require(np.ptp(found[0], axis=1).min() < 0.02, seen, example=cases[0])
+
+
 @rule(
     "Unfilled entries of a memory count as response 0, or a loop skips a response.",
-    applies=lambda learner: (
-        main_feedback(learner) != "none" and not any(map(_BIASES.search, parameters(type(learner))))
-    ),
+    applies=_is_unbiased,
 )
 def favours_no_response(learner: Any) -> None:
     """With no randomness or parameter for bias, renaming the responses renames its predictions."""

@@ -1,6 +1,7 @@
 """The checks that every learner gets: sound numbers, and nothing carried between runs."""
 
 import pickle
+from contextlib import suppress
 from copy import deepcopy
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import feedback_of
 from ctaskfw.contracts.errors import Diverged, Skip
+from ctaskfw.contracts.parameters import parameters
 from ctaskfw.contracts.trials import Array
 from ctaskfw.engine.pickling import dumps
 from ctaskfw.simulation.compiled.calling import interpreting
@@ -210,3 +212,28 @@ def reaches_a_worker(case: Case) -> None:
     there = on_worker(partial(_on_worker, case, dumps(state)), case.learner)
     for mine, theirs in zip(here, there, strict=True):
         require_close(mine, theirs, "here and on a worker", ROUNDING)
+
+
+@rule("A cache's key lacks one of the parameters.", st.just, count=1)
+def other_parameters_leave_nothing(learner: Any) -> None:
+    """A run owes nothing to an earlier one with other parameters."""
+    declared = parameters(type(learner)).items()
+    changes = [
+        {name: value}
+        for name, each in declared
+        for value in strategies.other_values(each, getattr(learner, name))[:1]
+    ]
+    # Inputs that no other check has used, so that no cache has them yet.
+    rng, feedback = np.random.default_rng(1), problems.main_feedback(learner)
+    spaces = (problems.quantities(*rng.random((3, 2))) for _ in changes)
+    own = [problems.taught(learner, space, (0, 1, 0), 2, feedback) for space in spaces]
+    clean = on_worker(partial(_results, own), learner)
+    for change, case, expected in zip(changes, own, clean, strict=True):
+        with suppress(Skip, ArithmeticError, ValueError):
+            attrs.evolve(case, learner=attrs.evolve(learner, **change)).result()
+        require_close(case.result(), expected, f"after a run with {change}, and without", ROUNDING)
+
+
+def _results(own: list[Case]) -> list[Array]:
+    with interpreting():
+        return [case.result() for case in own]

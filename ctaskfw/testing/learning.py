@@ -134,6 +134,19 @@ def learns_from_right_and_wrong(learner: Any) -> None:
 
 
 @rule(
+    "The error is masked by trials.targets, which are all 0 after a wrong response. Use "
+    "trials.told.",
+    applies=lambda learner: writes_whole_phases(learner) and _takes_rewards(learner),
+)
+def learns_from_wrong(learner: Any) -> None:
+    """Being told that responses are wrong changes what it has learned."""
+    case = taught(learner, categories(2), (0, 1), 10, "reward")
+    state, wrong = case.learned(), attrs.evolve(case.trials, right=np.zeros(20, bool))
+    is_deaf = np.array_equal(case.output(state), case.output(case.after(state, wrong)))
+    require(not is_deaf, "20 wrong responses change nothing", example=case)
+
+
+@rule(
     "It takes a reward for right or wrong, rounds or clips it, or drops its sign. A model that has "
     "no use for amounts should raise Skip on them.",
     applies=lambda learner: writes_one_trial(learner) and _takes_rewards(learner),

@@ -1,4 +1,4 @@
-"""The checks that a learner's parameters of choice do what their usual names say."""
+"""The checks that a learner's parameters do what their usual names say."""
 
 import re
 from collections.abc import Iterator
@@ -13,13 +13,15 @@ from ctaskfw.contracts.errors import Skip
 from ctaskfw.contracts.parameters import parameters
 from ctaskfw.contracts.trials import Array, Trials
 from ctaskfw.testing.cases import Case
+from ctaskfw.testing.invariants import weights_of
 from ctaskfw.testing.problems import categories, main_feedback, showing, taught
-from ctaskfw.testing.rules import Rule, require, rule_maker
+from ctaskfw.testing.rules import Rule, numbers_in, require, rule_maker
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1)
 _SHARPENS = r"inv(erse)?_?temp(erature)?"
 _FLATTENS = r"temp(erature)?|lapse(_rate)?"
+_SHRINKS = r"(weight_)?decay|l2|ridge|forget(ting)?"
 _REPEATS = r"stick(y|iness)?|persever(ation|ance)"
 
 
@@ -77,3 +79,22 @@ def stickiness(learner: Any) -> None:
         require(
             lead(learner) > lead(less) + 1e-9, seen, example=Case(learner, trials, space.inputs)
         )
+
+
+@rule(
+    "The decay has the wrong sign.",
+    applies=lambda learner: main_feedback(learner) != "none" and _named(learner, _SHRINKS),
+)
+def decay_shrinks(learner: Any) -> None:
+    """A decay does not make its largest weight larger, and its choices surer as well."""
+
+    def size_and_sureness(of: Any) -> Array:
+        case = taught(of, categories(2), (0, 1), 20, main_feedback(learner))
+        state = case.learned()
+        largest = abs(numbers_in(weights_of(state))).max(initial=0)
+        return np.array([largest, case.output(state).max(axis=1).mean()])
+
+    for name, less in _halved(learner, _SHRINKS):
+        if getattr(learner, name) < 0.2:  # A larger one may be the share that is kept.
+            gains = size_and_sureness(learner) - size_and_sureness(less)
+            require(not (gains > 1e-9).all(), f"both fall with less '{name}'")

@@ -23,6 +23,7 @@ rule = rule_maker(RULES, st.just, count=1)
 _QUALIFIER = r"((mean|final|late|test|half|relative|normali[sz]ed)_)?"
 _GOOD = re.compile(_QUALIFIER + r"(accuracy|(p_)?correct)")
 _BAD = re.compile(_QUALIFIER + r"(error(_rate)?|brier(_score)?|(log_?)?loss|nll|r?mse)")
+_OF_PROBES = re.compile(rf"(probe|untrained)_({_GOOD.pattern}|{_BAD.pattern})")
 _MEAN = re.compile(_QUALIFIER + r"entropy|mean_.*")
 _WIN, _LOSS = "(wins?|won|reward(ed)?)", "(lose|loss|lost|unrewarded)"
 _STAY, _SHIFT = "(stay|repeat)", "(shift|switch)"
@@ -101,6 +102,24 @@ def proportions_use_their_range(evaluator: Any) -> None:
 
 
 @attrs.frozen(kw_only=True)
+class _InTwoParts(FactorialTask):
+    def build(self, rng: Rng) -> Experiment:
+        items = super().build(rng).items
+        names = [item.name for item in items]
+        return Experiment(items, [Phase("first", names[:2]), Phase("second", names[2:])])
+
+
+@rule("Probes are taken for the items that this phase did not show. Use record.probes.")
+def probes_are_untrained(evaluator: Any) -> None:
+    """Where every item is trained in some phase, it finds no error or accuracy on probes."""
+    task = _InTwoParts(levels=(2, 2), answers=(0, 1, 1, 0))
+    right, wrong = (Case(evaluator, task, _Hedger(p), 0).scores()[1] for p in (0.9, 0.2))
+    for name in filter(_OF_PROBES.fullmatch, sorted(right.keys() & wrong.keys())):
+        seen = f"'{name}' follows what the first phase taught"
+        require(np.array_equal(right[name], wrong[name]), seen)
+
+
+@attrs.frozen(kw_only=True)
 class _Tested(FactorialTask):
     def build(self, rng: Rng) -> Experiment:
         test = Phase("test", feedback="none", repetitions=40)
@@ -110,7 +129,8 @@ class _Tested(FactorialTask):
 @rule("The reward is NaN there, and NaN > 0 is false. Leave such trials out, with np.isnan.")
 def trials_without_feedback(evaluator: Any) -> None:
     """In a test without feedback, it finds no shifts after a loss, nor stays after a win."""
-    scores = Case(evaluator, _Tested(levels=(2,), answers=(0, 1)), _Hedger(0.7), 0).scores()[1]
-    for name in filter(_HABITS.fullmatch, scores):
-        # A round number may stand for "none".
-        require(np.all(np.isin(scores[name], (0, 0.5, 1))), f"'{name}' is {scores[name]}")
+    task = _Tested(levels=(2,), answers=(0, 1))
+    runs = [Case(evaluator, task, _Hedger(0.7), run).scores()[1] for run in range(3)]
+    for name in filter(_HABITS.fullmatch, sorted(set(runs[0]).intersection(*runs))):
+        is_constant = not np.ptp([each[name] for each in runs])  # It may stand for "none".
+        require(is_constant, f"'{name}' is {runs[0][name]}")

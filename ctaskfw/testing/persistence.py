@@ -1,13 +1,16 @@
 """The checks that a learner goes on learning."""
 
+from contextlib import suppress
 from itertools import product
 from typing import Any
 
+import attrs
 import numpy as np
 from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import feedback_of
 from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.parameters import parameters
 from ctaskfw.simulation.compiled.calling import interpreting
 from ctaskfw.simulation.log import likeliest, miss
 from ctaskfw.testing.cases import Case, writes_whole_phases
@@ -21,6 +24,7 @@ from ctaskfw.testing.problems import (
     taught,
 )
 from ctaskfw.testing.rules import Rule, numbers_in, require, rule_maker
+from ctaskfw.testing.strategies import other_values
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1, applies=lambda x: main_feedback(x) != "none")
@@ -49,6 +53,32 @@ def learns_from_every_input(learner: Any) -> None:
         with showing(cases[0]), interpreting(False):
             differs = any(np.ptp(case.result(), axis=0).any() for case in cases)
         require(differs, f"input {column + 1} of 3 makes no difference", example=cases[0])
+
+
+def _other_forms(learner: Any) -> list[dict[str, Any]]:
+    """Settings such as a metric of 1 or 2. One of 0 or "none" may well cut the input off."""
+    return [
+        {name: value}
+        for name, each in parameters(type(learner)).items()
+        if each.choices or (each.kind is int and 0 < (each.high or 0) <= 3)
+        for value in other_values(each, getattr(learner, name))
+        if value and value != "none"
+    ]
+
+
+@rule(
+    "A formula holds only for the default, as when a distance lacks abs and is not squared.",
+    applies=lambda learner: _takes_labels(learner) and _other_forms(learner),
+)
+def learns_in_every_form(learner: Any) -> None:
+    """With each other choice of a parameter, it still tells two items apart."""
+
+    def tells_apart(of: Any) -> bool:
+        return bool(np.ptp(taught(of, categories(2), (0, 1), 30, "label").result(), axis=0).any())
+
+    for form in _other_forms(learner) if tells_apart(learner) else ():
+        with suppress(Skip, ValueError):  # That form takes other tasks, or other settings.
+            require(tells_apart(attrs.evolve(learner, **form)), f"with {form} they are alike")
 
 
 @rule(

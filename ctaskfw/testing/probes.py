@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from ctaskfw.contracts.errors import Skip
 from ctaskfw.contracts.parameters import parameters
 from ctaskfw.testing.rules import Rule, require, rule_maker
+from ctaskfw.testing.strategies import other_values
 from ctaskfw.testing.tasks import Case, cases, first_experiment, has_items
 
 RULES: list[Rule] = []
@@ -122,3 +123,18 @@ def phase_lengths(task: Any) -> None:
             continue
         lengths = {(len(each.items), each.repetitions) for each in lessons}
         require(len(lengths) > 1, f"twice the '{name}' leaves '{lessons[0].phase.name}' as long")
+
+
+@rule("The parameter is not passed on to some items, which keep a default.", st.just, count=1)
+def probabilities_follow(task: Any) -> None:
+    """If a parameter is the probability of some items' outcomes, no other item stays at its
+    default."""
+    declared, task = parameters(type(task)), attrs.evolve(task, holdout=())
+    values = [getattr(task, name, None) for name in declared]
+    for (name, each), value in zip(declared.items(), values, strict=True):
+        if each.kind is float and value and 0.5 < value < 1 and values.count(value) == 1:
+            for other in other_values(each, value)[:1]:
+                changed = Case(attrs.evolve(task, **{name: other}), 0).experiment
+                old, new = (np.isclose(changed.probabilities, x) for x in (value, other))
+                seen = f"with {name}={other}, '{changed.names[old.any(axis=1).argmax()]}' keeps"
+                require(not (new.any() and old.any()), f"{seen} a probability of {value}")

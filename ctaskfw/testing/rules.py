@@ -128,7 +128,7 @@ def on_worker(function: Callable[[], Any], plugin: Any) -> Any:
     from ctaskfw.engine.workers import isolated
 
     code = (getattr(method, "__globals__", {}) for method in vars(type(plugin)).values())
-    files = frozenset(Path(names["__file__"]) for names in code if "__file__" in names)
-    origin = Origin.of(type(plugin)) | Origin(files=files - {Path(attrs.__file__)})
+    loose = (names for names in code if "__file__" in names and not names.get("__package__"))
+    origin = Origin.of(type(plugin)) | Origin(files=frozenset(Path(x["__file__"]) for x in loose))
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(isolated, "check", dumps(function), origin).result()[0]

@@ -69,7 +69,7 @@ def _parsed(function: FunctionType) -> list[ast.FunctionDef]:
 def watching(watched: Sequence[Place], look: Callable[[Place, Value], None]) -> Iterator[None]:
     """`look` is called just before each of those statements runs as Python."""
     by_line = {(each.file, each.node.lineno): each for each in watched}
-    names = {(each.file, each.function.name) for each in watched}
+    names = {(x.file, name) for x in watched for name in (x.function.name, "<listcomp>")}
 
     def trace(frame: FrameType, event: str, _: Any) -> Any:
         def value(node: ast.expr) -> Any:

@@ -127,6 +127,19 @@ def best_pays_a_guesser(case: Case) -> None:
             require(not is_worse, f"{seen}, and others {others.mean():.3g}")
 
 
+@rule("`best` leaves out something that start draws, such as where the goal is.", own_case, count=1)
+def best_beats_guessing(case: Case) -> None:
+    """In no run do long episodes of best responses earn far less than a guesser's."""
+    for run in range(8):
+        logs = list(logs_of(Case(case.task, run), 40))[:2]
+        guesser, expert = (np.bincount(log.episodes, np.nan_to_num(log.rewards)) for log in logs)
+        if len(logs[0]) < 2 * len(guesser) or min(len(guesser), len(expert)) < 20:
+            return
+        error = np.sqrt(guesser.var() / len(guesser) + expert.var() / len(expert))
+        seen = f"in run {run} they earn {expert.mean():.3g}, and a guesser {guesser.mean():.3g}"
+        require(expert.mean() > guesser.mean() - 5 * error - 1e-9, seen)
+
+
 @rule(
     "An episode is ended a step early, values have all drifted to a bound, or respond ignores the "
     "response. Where no response is better, leave `best` out.",
