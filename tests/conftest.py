@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from ctaskfw.cli import main
+from ctaskfw.engine.serving import spare_the_collector
 
 settings.register_profile(
     "seeded",
@@ -17,6 +18,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+spare_the_collector()
+# The tests fill the cores already. Those about workers say how many they want.
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+
+
+def pytest_pyfunc_call():
+    """Workers serve one environment, so each test would start its own."""
+    del os.environ["PYTEST_CURRENT_TEST"]
 
 
 @pytest.fixture

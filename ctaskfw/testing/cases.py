@@ -1,5 +1,6 @@
 """A learner on some trials, whichever way it is written."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from functools import cached_property
 from typing import Any
@@ -107,13 +108,20 @@ class Case:
         return lines
 
 
+def cases(learner: Any, min_trials: int = 1, max_trials: int = 24) -> st.SearchStrategy[Case]:
+    learners = strategies.hyperparameters(learner)  # Slow to make, so not for each example.
+    return _cases(learners, feedback_of(learner), min_trials, max_trials)
+
+
 @st.composite
-def cases(draw: st.DrawFn, learner: Any, min_trials: int = 1, max_trials: int = 24) -> Case:
+def _cases(
+    draw: st.DrawFn, learners: st.SearchStrategy[Any], feedbacks: Sequence[str], *lengths: int
+) -> Case:
     task = draw(strategies.factorial_tasks())
     task = attrs.evolve(task, holdout=draw(strategies.holdouts(task, 2)))
-    space, feedback = strategies.space_of(task), draw(st.sampled_from(feedback_of(learner)))
+    space, feedback = strategies.space_of(task), draw(st.sampled_from(feedbacks))
     if feedback == "none":
         space = attrs.evolve(space, n_responses=0)
-    trials = draw(strategies.trial_sequences(space, feedback, min_trials, max_trials))
+    trials = draw(strategies.trial_sequences(space, feedback, *lengths))
     inputs = task.build(np.random.default_rng(0)).inputs
-    return Case(draw(strategies.hyperparameters(learner)), trials, inputs, draw(strategies.seeds()))
+    return Case(draw(learners), trials, inputs, draw(strategies.seeds()))

@@ -107,23 +107,26 @@ def trial_sequences(
     return Trials(space, rows, responses, right > 0 if feedback == "reward" else None)
 
 
-@st.composite
-def hyperparameters(draw: st.DrawFn, plugin: Any, keep: Sequence[str] = ()) -> Any:
+def hyperparameters(plugin: Any, keep: Sequence[str] = ()) -> st.SearchStrategy[Any]:
     """The plugin (a class or an instance), with values drawn from its declared ranges.
 
     Parameters in `keep`, and those without a range, stay as they are. Whole numbers stay small.
     """
     plugin = plugin() if isinstance(plugin, type) else plugin
-    drawn = {
-        name: draw(values)
+    ranges = {
+        name: values
         for name, parameter in parameters(type(plugin)).items()
         if name not in keep
         and (values := _values(parameter, getattr(plugin, name, parameter.default))) is not None
     }
-    try:
-        return attrs.evolve(plugin, **drawn)
-    except ValueError:  # The values are each valid, but not together.
-        reject()
+
+    def evolved(drawn: tuple[Any, ...]) -> Any:
+        try:
+            return attrs.evolve(plugin, **dict(zip(ranges, drawn, strict=True)))
+        except ValueError:  # The values are each valid, but not together.
+            reject()
+
+    return st.tuples(*ranges.values()).map(evolved)
 
 
 def range_ends(plugin: Any, keep: Sequence[str] = (), floats_only: bool = False) -> list[Any]:
