@@ -27,6 +27,8 @@ def new(
     """
     import jinja2
 
+    if kind == "world":
+        raise UsageError(f"A world is a task: write `ctaskfw new task {name} --world`.")
     if kind not in _KINDS:
         raise unknown("kind", kind, _KINDS)
     form = _form(kind, batch, world)

@@ -208,6 +208,31 @@ class GapsCancel(Bayes):
         return by_rows(-(gaps**self.metric).sum(axis=2))
 
 
+class KeepsTheLastAnswer(Sound):
+    breaks = "earlier-answers-count"
+
+    def learn(self, weights, trials, rng):
+        last = np.zeros((len(trials.space.inputs), trials.space.n_responses))
+        last[trials.rows] = trials.targets
+        return trials.space.inputs.T @ last
+
+
+class SkipsNegativeInputs(Sound):
+    breaks = "learns-from-negative-inputs"
+
+    def learn(self, weights, trials, rng):
+        return weights + np.maximum(trials.inputs, 0).T @ trials.targets / len(trials)
+
+
+@attrs.frozen
+class AveragesOneMember(Sound):
+    breaks = "parameter[members]"
+    members: int = param(3, 1, 12)
+
+    def predict(self, weights, inputs):
+        return np.mean([by_rows(inputs @ weights)] * self.members, axis=0)
+
+
 KEPT = {}
 
 
@@ -293,6 +318,37 @@ class KeepsItsStreak(Staircase):
     """It gets harder after three right responses in a row."""
 
     breaks, kept = "errors-end-a-streak", 1
+
+
+class CappedBothWays(Staircase):
+    breaks, hint = "no-slips", "bounded by min"
+
+    def respond(self, state, shown, response, rng):
+        if response == shown.best:
+            state[0] = min(state[0] - 0.1, 0.05)
+        else:
+            state[0] = min(state[0] + 0.1, 1)
+        return earn(response == shown.best)
+
+
+class Balloon(Lights):
+    """A correct world, whose luck is drawn beforehand and hidden."""
+
+    responses, factors = ("pump", "bank"), {"pumps": range(8)}
+
+    def start(self, rng):
+        return np.array([0, rng.integers(1, 9)])
+
+    def show(self, state, rng):
+        return present((state[0],), best=int(state[0] > 3))
+
+    def respond(self, state, shown, response, rng):
+        if response == 0 and state[0] + 1 < state[1]:
+            state[0] += 1
+            return earn(0, done=False)
+        pot = response * state[0] / 4
+        state[:] = 0, rng.integers(1, 9)
+        return earn(pot)
 
 
 class AlwaysEast(Lights):
@@ -394,6 +450,22 @@ class TakesUnshownForProbes:
 
     def evaluate(self, record):
         return {"probe_error": record.expected_errors[~record.shown].sum()}
+
+
+@attrs.frozen
+class DropsTheLastBin:
+    breaks, proportions = "certainty-counts", ("sure",)
+
+    def evaluate(self, record):
+        return {"sure": np.mean((record.probabilities.max(axis=1) * 5).astype(int) == 4)}
+
+
+@attrs.frozen
+class AsksFarAway:
+    """A correct one."""
+
+    def evaluate(self, record):
+        return {"far": record.predict(record.experiment.inputs - 3).max()}
 
 
 _BROKEN = [x for x in list(globals().values()) if isinstance(x, type) and vars(x).get("breaks")]

@@ -82,6 +82,8 @@ def test_a_correct_plugin_passes(plugin, skipped):
         (broken_slips.Decays, "decay-shrinks other-parameters-leave-nothing starts-even"),
         (broken_slips.OneBack, "foils-are-no-matches"),
         (broken_slips.Staircase, "quantities-keep-their-meaning errors-end-a-streak"),
+        (broken_slips.Balloon, "best-earns-most best-beats-guessing"),
+        (broken_slips.AsksFarAway, "unscored-items"),
         (broken_slips.Reverses, "clocks-are-right clocks-go-round"),
         (broken_tasks.Doors, "pay-and-change-are-apart changes-reach-all"),
         (broken_tasks.Baited, "best-earns-most best-pays-a-guesser"),
@@ -151,6 +153,12 @@ def test_one_error_is_reported_once():
         if each.status == "failed" and each.error == "ValueError"
     )
     assert "learn returned None" in failure.detail
+
+
+def test_a_world_that_never_ends_is_not_played_again():
+    (endless,) = (each for each in broken_tasks.TASKS if each.breaks == "ends")
+    *_, last = testing.check(endless)
+    assert (last.status, last.detail) == ("skipped", "ends must be mended first")
 
 
 def test_gradients_that_pile_up_are_caught():

@@ -73,6 +73,7 @@ def test_a_new_package_works_with_no_edit(here, cli, shell, kind):
         ("learner taken", "exists already"),
         ("learner mlp", "is taken"),
         ("learner ../x", "will not do"),
+        ("world x", "new task x --world"),
         ("lerner x", "Did you mean"),
         ("task x --batch", "--batch is for a learner"),
     ],

@@ -118,8 +118,10 @@ def feedback_of(learner: object) -> tuple[str, ...]:
 
 
 def require_feedback(learner: object, feedback: str) -> None:
-    if feedback not in feedback_of(learner):
-        raise Skip(f"the learner does not learn from {_FEEDBACK[feedback]}")
+    if feedback not in (taken := feedback_of(learner)):
+        other = {"label": "reward", "reward": "label"}.get(feedback)
+        advice = f"; it needs feedback={other}" if other in taken else ""
+        raise Skip(f"the learner does not learn from {_FEEDBACK[feedback]}{advice}")
 
 
 def _member(cls: type, name: str) -> Any:

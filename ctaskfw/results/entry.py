@@ -12,7 +12,7 @@ Name = str | Label
 ROLES = "task", "learner", "evaluator"
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, repr=False)
 class Entry:
     """How one evaluator fared on one cell. `bounded` names its metrics that lie in 0 to 1, and
     `absent` has the words for a run that lacks a metric."""
@@ -27,6 +27,10 @@ class Entry:
     epochs: int
     scores: Scores | None
     absent: Mapping[str, str] = attrs.field(factory=dict)
+
+    def __repr__(self) -> str:
+        outcome = f"{self.status}: {self.reason}" if self.reason else self.status
+        return f"<{self.task} × {self.learner}, {self.evaluator}: {outcome}>"
 
     @property
     def columns(self) -> tuple[Column, ...]:

@@ -81,8 +81,9 @@ def naming_the_rate(learner: Any) -> Iterator[None]:
     try:
         yield
     except NotFinite as error:
-        names = " or ".join(f"'{name}'" for name in rates(type(learner))) or "its learning rate"
-        raise NotFinite(f"the learner's probabilities are not finite; lower {names}") from error
+        names = " or ".join(f"'{name}'" for name in rates(type(learner)))
+        advice = f"lower {names}" if names else "`ctaskfw check` may say why"
+        raise NotFinite(f"the learner's probabilities are not finite; {advice}") from error
 
 
 def _start(learner: Any, plan: Plan, phase: int = 0) -> Any:

@@ -1,5 +1,7 @@
 """How much more a world's best response earns than its rivals, with the same luck."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,39 +29,50 @@ class Comparison(NamedTuple):
     gains: list[float]
 
     def is_lost(self, errors: float) -> bool:
-        count = len(self.gains)
-        error = np.std(self.gains) / np.sqrt(max(1, count - 1))
-        return bool(count >= (10 if error else 4) and np.mean(self.gains) < -errors * error - 1e-9)
+        if (count := len(self.gains)) < 4:
+            return False
+        error = np.std(self.gains) / np.sqrt(count - 1)
+        return bool((count >= 10 or not error) and np.mean(self.gains) < -errors * error - 1e-9)
 
 
 def comparisons(case: Case) -> list[Comparison]:
     found: list[Comparison] = []
-    for lesson in (each for each in case.plan().lessons if each.phase.world):
-        world, rng = lesson.phase.world, np.random.default_rng(case.run)
-        responses = lesson.layout.space.n_responses
-        for _ in range(_STARTS):
-            visited = places(world, responses, min(lesson.repetitions, 400), rng)
-            for n in rng.permutation(len(visited))[:_PLACES]:
-                here = world, visited[n], responses, bool(2 * n > len(visited)), rng
-                own = _compare(*here, _SAMPLES)
-                is_suspect = any(each.is_lost(_SUSPECT) for each in own)
-                found += _compare(*here, 15 * _SAMPLES) if is_suspect else own
+    rng, responses = np.random.default_rng(case.run), len(case.experiment.responses)
+    for world, visited in _runs(case, rng):
+        for n in rng.permutation(len(visited))[:_PLACES]:
+            here = world, visited[n], responses, bool(2 * n > len(visited)), rng
+            own = _compare(*here, _SAMPLES)
+            is_suspect = any(each.is_lost(_SUSPECT) for each in own)
+            found += _compare(*here, 15 * _SAMPLES) if is_suspect else own
     if not found:
         raise Skip("it calls no response best")
     return found
 
 
-def losses(found: list[Comparison]) -> list[Comparison]:
+def losses(case: Case) -> Iterator[Comparison]:
     """Where luck was drawn beforehand, and is hidden, even the best response is sure to lose at
     some places. So that counts only if it never wins at places that look the same, or loses over
     them all."""
+    sure = [each for each in comparisons(case) if each.is_lost(_SURE)]
+    yield from (each for each in sure if np.ptp(each.gains))
+    rng, responses = np.random.default_rng(case.run), len(case.experiment.responses)
+    alike = defaultdict[Any, list[float]](list)
+    for world, visited in _runs(case, rng) if sure else ():
+        for n in rng.permutation(len(visited))[: 20 * _PLACES]:
+            for each in _compare(world, visited[n], responses, 2 * n > len(visited), rng, 1):
+                alike[each.levels, each.is_late] += each.gains
+    for loss in sure:
+        usual = loss._replace(gains=alike[loss.levels, loss.is_late])
+        if (len(usual.gains) >= 20 and max(usual.gains) <= 0) or usual.is_lost(_SUSPECT * 2):
+            yield loss
 
-    def is_usual(loss: Comparison) -> bool:
-        alike = (x for x in found if (x.levels, x.is_late) == (loss.levels, loss.is_late))
-        gains = [float(np.mean(each.gains)) for each in alike]
-        return max(gains) <= 0 or loss._replace(gains=gains).is_lost(_SUSPECT * 2)
 
-    return [x for x in found if x.is_lost(_SURE) and (np.ptp(x.gains) or is_usual(x))]
+def _runs(case: Case, rng: Rng) -> Iterator[tuple[Any, list[Any]]]:
+    """Each world several times, with its places."""
+    for lesson in (each for each in case.plan().lessons if each.phase.world):
+        world, responses = lesson.phase.world, lesson.layout.space.n_responses
+        for _ in range(_STARTS):
+            yield world, places(world, responses, min(lesson.repetitions, 400), rng)
 
 
 def places(world: Any, responses: int, episodes: int, rng: Rng) -> list[Any]:

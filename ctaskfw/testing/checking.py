@@ -177,6 +177,9 @@ def in_turn(checks: Iterable[Check]) -> Iterator[Outcome]:
     """One fault often breaks several rules, so a plugin's later failures point to its first."""
     first: dict[Resolved, Outcome] = {}
     for each in checks:
+        if (fault := first.get(each.subject)) and fault.check.rule.is_fatal:
+            yield Outcome(each, "skipped", f"{fault.check.rule.name} must be mended first")
+            continue
         outcome = each.outcome()
         earlier = first.setdefault(each.subject, outcome) if outcome.status == "failed" else outcome
         if earlier is outcome:

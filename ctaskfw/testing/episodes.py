@@ -144,16 +144,23 @@ def looks_at_options(learner: Any) -> None:
     """Looking ahead, it does not count on a response that will not be on offer."""
     _require_lookahead(learner)
 
-    def after(paying: Sequence[int], last: float) -> Array:
+    def after(paying: Sequence[int], *last: Step) -> Array:
         taught = [step for k in paying for step in (Step(B, k, 1), Step(B, 2 - k, 0))]
-        return _at_a(learner, [*taught, Step(A, 1, 0, B, False), Step(B, 1, last, withheld=2)])
+        return _at_a(learner, [*taught, *last])
 
-    for last in 0, np.nan:  # Some learn only with the next feedback, and traces pass that back.
-        offered, withheld, mixed = (after(x, last) for x in ([0] * 6, [2] * 6, [0, 2] * 3))
-        # One value for each input, as a critic has, cannot tell the three apart, and is no fault.
-        is_blind = np.allclose(offered, withheld, atol=1e-12, rtol=0)
+    def differ(first: Array, second: Array) -> bool:
+        return not np.allclose(first, second, atol=1e-12, rtol=0)
+
+    steady, mixed, onward = [2] * 6, [0, 2] * 3, Step(A, 1, 0, B, False)
+    if differ(after(steady, Step(A, 1, 0)), after(mixed, Step(A, 1, 0))):
+        raise Skip("what it learns of one input spreads to another")
+    for reward in 0, np.nan:  # Some learn only with the next feedback, and traces pass that back.
+        offered, withheld = (Step(B, 1, reward, withheld=k) for k in (0, 2))
+        hopeful = after(steady, onward, withheld)
+        # One value for each input, as a critic has, cannot tell them apart, and is no fault.
         require(
-            not is_blind or np.allclose(offered, mixed, atol=1e-12, rtol=0),
+            differ(hopeful, after(steady, onward, offered))
+            or not differ(hopeful, after(mixed, onward, withheld)),
             "it expects as much when the response that pays is not on offer",
         )
 

@@ -103,6 +103,18 @@ def latest_trial_counts(learner: Any) -> None:
     require(not is_late, "the latest trial never makes a difference", example=case)
 
 
+@phase_rule("A tally is assigned where it should be added to.")
+def earlier_answers_count(learner: Any) -> None:
+    """If it generalises, it does not go by the last answer to each input alone."""
+    space = quantities((0.2, 0.9), (0.8, 0.1))
+    case = taught(learner, space, (0, 1), 10, "label")
+    between = case.output(case.learned(), np.array([[0.35, 0.7]]))
+    if between[0, 0] > 0.51 and between.max() < 1:
+        contrary = case.output(case.after(case.start(), otherwise(case.trials, slice(18))))
+        seen = "the first nine of each input's ten answers make no difference"
+        require(not np.array_equal(case.result(), contrary), seen, example=case)
+
+
 @phase_rule("Ages are counted from the wrong end, as np.arange(n) is for np.arange(n)[::-1].")
 def forgets_the_oldest(learner: Any) -> None:
     """If later phases count for more than earlier ones, a phase's later trials do not count for

@@ -78,4 +78,4 @@ def of_learner(learner: Any, situation: int) -> object:
     found = [case.output(case.start()), case.output(state), case.output(case.after(state))]
     if offers(learner, "activity"):
         found += learner.activity(state, case.inputs)
-    return found
+    return [np.round(np.asarray(each, float), 12) for each in found]

@@ -101,6 +101,17 @@ def proportions_use_their_range(evaluator: Any) -> None:
             require(not is_stuck, f"'{name}' is 1 for probabilities of 0.6, 0.55 and 0.5 alike")
 
 
+@rule("A probability of exactly 1 falls past the last bin, or is compared with < for <=.")
+def certainty_counts(evaluator: Any) -> None:
+    """A proportion is much the same for a learner that is certain as for one that nearly is."""
+    task = FactorialTask(levels=(2, 2), answers=(1, 0, 0, 1))
+    for certain, nearly in (0.0, 1e-9), (1.0, 1 - 1e-9):
+        first, second = (_scores(evaluator, task, _Hedger(p)) for p in (certain, nearly))
+        for name in set(declared_names(evaluator, "proportions")).intersection(first, second):
+            seen = f"'{name}' is {first[name]} at a probability of {certain}, but {second[name]}"
+            require(np.allclose(first[name], second[name], atol=0.01), f"{seen} at {nearly}")
+
+
 @attrs.frozen(kw_only=True)
 class _InTwoParts(FactorialTask):
     def build(self, rng: Rng) -> Experiment:

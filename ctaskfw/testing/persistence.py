@@ -55,6 +55,19 @@ def learns_from_every_input(learner: Any) -> None:
         require(differs, f"input {column + 1} of 3 makes no difference", example=cases[0])
 
 
+@rule("The update takes an input for present if x > 0. Write x != 0.")
+def learns_from_negative_inputs(learner: Any) -> None:
+    """If a negative input changes its predictions, it can also learn from one."""
+    positive, negative = (
+        taught(learner, quantities((x, 1), (0, 1)), (0, 1), 30, main_feedback(learner))
+        for x in (1, -1)
+    )
+    with suppress(ValueError, ArithmeticError):  # It takes no such inputs.
+        is_heeded = np.ptp(positive.output(positive.learned(), negative.inputs), axis=0).any()
+        is_learned = np.ptp(negative.result(), axis=0).any()
+        require(is_learned or not is_heeded, "it learns nothing of −1", example=negative)
+
+
 def _other_forms(learner: Any) -> list[dict[str, Any]]:
     """Settings such as a metric of 1 or 2. One of 0 or "none" may well cut the input off."""
     return [

@@ -49,16 +49,16 @@ def cut_off_alike(case: Case) -> None:
 
 @rule("A stimulus is drawn in start, and never again. Draw it for each episode.")
 def episodes_vary(case: Case) -> None:
-    """What is shown at random varies within a run, and not only between runs."""
+    """What episodes open with at random varies within a run, and not only between runs."""
     kinds = set()
     for run in range(12):
         logs = list(logs_of(Case(case.task, run), 60))
         for log in logs:
-            episodes = np.split(log.inputs, np.flatnonzero(np.diff(log.episodes)) + 1)
-            if len(episodes) < 10 or len({each.tobytes() for each in episodes}) > 1:
+            openings = log.inputs[np.diff(log.episodes, prepend=-1) > 0]
+            if len(openings) < 10 or np.ptp(openings, axis=0).any():
                 return
-        kinds.add(logs[0].inputs[logs[0].episodes == 0].tobytes())
-    require(len(kinds) == 1, "all episodes of a run show the same inputs, and other runs others")
+        kinds.add(logs[0].inputs[0].tobytes())
+    require(len(kinds) == 1, "all episodes of a run open with one input, and other runs another")
 
 
 @rule("After a cut-off, show sets the state back before it has read the input from it.")

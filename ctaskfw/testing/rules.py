@@ -31,7 +31,8 @@ class Broken(Exception):
 @attrs.frozen
 class Rule:
     """`test` gets each example that `examples(plugin)` draws, if the rule `applies` to the plugin.
-    An `invariant` applies only to a learner that declares it."""
+    An `invariant` applies only to a learner that declares it. Once a rule that `is_fatal` is
+    broken, the later ones would take too long to try."""
 
     name: str
     rule: str
@@ -39,6 +40,7 @@ class Rule:
     examples: Callable[[Any], st.SearchStrategy[Any]]
     test: Test
     invariant: bool = False
+    is_fatal: bool = False
     count: int = 25
     applies: Callable[[Any], object] = lambda _: True
 

@@ -25,7 +25,8 @@ class _Settled:
         return ()
 
     def act(self, state: tuple[()], x: Array) -> Array:
-        return np.array([0.85 - 0.8 * x[0], 0.15 + 0.8 * x[0]])
+        second = 0.15 + 0.8 * min(max(x[0], 0), 1)  # An evaluator may ask about any input.
+        return np.array([1 - second, second])
 
     def update(self, state: tuple[()], x: Array, outcome: Any) -> None:
         pass

@@ -59,7 +59,7 @@ class Search:
 
     def _try(self, example: Any, plugin: Any) -> None:
         self.shrinks += bool(self.failure)
-        if self.shrinks > (_MOST_SHRINKS if self.rule.count > 1 else 0):
+        if self.shrinks >= min(_MOST_SHRINKS, self.rule.count**2):  # Slow rules have few examples.
             raise _Enough
         position = generators.torch_position()
         try:

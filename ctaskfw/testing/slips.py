@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ _MAKES_A_COPY = re.compile(
     r"clip|maximum|minimum|round|abs|roll|where|permutation|astype|reshape|sorted|softmax|"
     r"np\.(sort|append|delete)"
 )
+_BOUNDED_STEP = re.compile(r"(.+) = (min|max)\(\1 ([-+*/]) .+, (-?[\d.]+)\)")
+_OPPOSITES = "+-", "-+", "*/", "/*"
 _HARMLESS = "ravel", "argmax", "arange", "astype"
 _MOST_LOOKS = 20  # At each statement, in each situation.
 
@@ -30,7 +33,8 @@ def rules(behaviour: Behaviour) -> list[Rule]:
     @rule("See what was seen.")
     def no_slips(plugin: Any) -> None:
         """Its code has none of these: a comparison with NaN, a draw of only one value, an update
-        that is thrown away, a shift that overwrites what it has yet to move, or a / 2 * b**2."""
+        that is thrown away, a shift that overwrites what it has yet to move, min in place of max,
+        or a / 2 * b**2."""
         for kind, find in _SLIPS:
             for place in places(plugin, kind):
                 cause = find(place.node, place.function)
@@ -134,11 +138,22 @@ def _precedence(node: ast.BinOp, _: ast.FunctionDef) -> str | None:
     return "It multiplies by the square. Write / (2 * …)." if is_gaussian and is_spread else None
 
 
+def _bounded_on_one_side(node: ast.If, _: ast.FunctionDef) -> str | None:
+    """As in x = min(x + step, 1) in one branch, and x = min(x - step, 0) in the other."""
+    lines = (ast.unparse(each) for each in ast.walk(node) if isinstance(each, ast.Assign))
+    steps = [match.groups() for line in lines if (match := _BOUNDED_STEP.fullmatch(line))]
+    for (name, bound, sign, limit), other in combinations(steps, 2):
+        if (name, bound) == other[:2] and sign + other[2] in _OPPOSITES and limit != other[3]:
+            return f"'{name}' goes both ways, and both are bounded by {bound}. One needs the other."
+    return None
+
+
 _SLIPS: list[tuple[type, Callable[[Any, ast.FunctionDef], str | None]]] = [
     (ast.Compare, _against_nan),
     (ast.Call, _one_value),
     (ast.Expr, _unused_result),
     (ast.Assign, _lost_update),
     (ast.For, _smear),
+    (ast.If, _bounded_on_one_side),
     (ast.BinOp, _precedence),
 ]

@@ -238,7 +238,7 @@ def same_seed(case: Case) -> None:
     """One seed and the same responses give the same trials, with no global random state."""
     with global_seed(1):
         first = case.trials()
-    for seed in 2, 3, 4:
+    for seed in (2, 3, 4)[: 1 if case.experiment.worlds else 3]:  # A world draws far more often.
         with global_seed(seed):
             require(case.trials() == first, "two runs from one seed differ")
 

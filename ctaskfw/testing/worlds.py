@@ -68,7 +68,7 @@ def plays(case: Case) -> None:
     _play(case, _FAULTS[0])
 
 
-@rule("respond never says done, or its counter is never advanced.", own_case, count=1)
+@rule("respond never says done, or its counter misses the end.", own_case, count=1, is_fatal=True)
 def ends(case: Case) -> None:
     """Every episode ends."""
     _play(case, _FAULTS[1])
@@ -94,7 +94,7 @@ def best_on_offer(case: Case) -> None:
 )
 def best_earns_most(case: Case) -> None:
     """No response earns more, on average over the rest of the episode, than the one called best."""
-    for each in losses(comparisons(case)):
+    for each in losses(case):
         where = f"at the levels {list(each.levels)}, " if each.levels else ""
         seen = f"{where}response {each.rival} earns {-np.mean(each.gains):.3g} more than the best"
         require(False, f"{seen}, {each.best}")
