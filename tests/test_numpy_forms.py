@@ -1,5 +1,8 @@
 """Everyday NumPy in a stranger's code compiles, and means what it means in Python."""
 
+import subprocess
+import sys
+
 import attrs
 import numpy as np
 import pytest
@@ -72,6 +75,20 @@ def test_it_gives_what_python_gives(change):
         plain = ctaskfw.train("bandit:repetitions=6", learner(change))
     np.testing.assert_allclose(compiled.state, plain.state, atol=1e-10)
     assert ["two truth values" in each for each in notices] == [True] * (change is sum_of_truths)
+
+
+def test_a_mask_compiles_although_numba_was_in_use_before():
+    script = """if True:
+        import numba, numpy as np
+        numba.njit(lambda: 0)()
+        import ctaskfw.simulation.compiled.extensions
+        @numba.njit
+        def clear(w, mask):
+            w[mask] = 0
+        clear(w := np.ones((2, 2)), np.eye(2, dtype=bool))
+        assert w.tolist() == [[0, 1], [1, 0]]
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_a_negative_power_is_not_rounded_to_zero():

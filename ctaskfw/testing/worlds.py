@@ -62,16 +62,16 @@ def _play(case: Case, fault: str) -> None:
         raise
 
 
-@rule("A level or an option is off by one, or a state's index runs past its end.")
-def plays(case: Case) -> None:
-    """It can be played: show gives a level of each factor, and respond what was earned."""
-    _play(case, _FAULTS[0])
-
-
 @rule("respond never says done, or its counter misses the end.", own_case, count=1, is_fatal=True)
 def ends(case: Case) -> None:
     """Every episode ends."""
     _play(case, _FAULTS[1])
+
+
+@rule("A level or an option is off by one, or a state's index runs past its end.")
+def plays(case: Case) -> None:
+    """It can be played: show gives a level of each factor, and respond what was earned."""
+    _play(case, _FAULTS[0])
 
 
 @rule("A division by zero, or a value that drifts without bound.")

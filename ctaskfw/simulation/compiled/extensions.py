@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 from numba.extending import overload, overload_method, register_jitable
 from numba.np import arrayobj
 
@@ -41,6 +42,18 @@ def _set_where(array: Any, mask: Any, value: Any) -> Any:
     is_mask = isinstance(mask, types.Array) and mask.dtype == types.boolean
     fits = is_mask and isinstance(array, types.Array) and array.mutable and array.ndim == mask.ndim
     return set_where if fits and mask.ndim > 1 and isinstance(value, types.Number) else None
+
+
+def _put_first(function: Any, own: Any) -> None:
+    """numba takes the first form that it can type. If it was in use before us, that is its own."""
+    cpu_target.typing_context.refresh()
+    kind = cpu_target.typing_context.resolve_value_type(function)
+    kind.templates = tuple(
+        sorted(kind.templates, key=lambda each: getattr(each, "_overload_func", None) is not own)
+    )
+
+
+_put_first(operator.setitem, _set_where)  # numba types a mask of a matrix, and then fails on it.
 
 
 @_extend_method(types.NumPyRandomGeneratorType, "choice")  # type: ignore[untyped-decorator]
