@@ -9,7 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from ctaskfw.cli import main
 from support import ROOT, names, pip_install
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -26,6 +28,11 @@ def blocks(page):
 
 
 def command(line, here, code=0):
+    if line.startswith("ctaskfw ") and not (here / "site").exists():
+        # A process takes seconds to start, and only a new package needs one.
+        result = CliRunner().invoke(main, line.removeprefix("ctaskfw "), catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result.stdout
     if line.startswith("pip install -e "):
         # Install it for its entry point; the source comes first on the path, as it does with -e.
         return pip_install(line.split()[-1], "site") or ""
