@@ -88,7 +88,8 @@ def _draw(parts: list[Normal], rng: Rng) -> Array:
     # Flipping the same random bits of every point keeps them evenly spread, and each one uniform.
     shifted = net ^ rng.integers(2**_BITS, size=net.shape[1])
     standard = np.split(ndtri((shifted + 0.5) / 2**_BITS), np.cumsum(counts))
-    return np.concatenate([p.mean + z @ p.root.T for p, z in zip(parts, standard, strict=False)])
+    points = [p.mean + z @ p.root.T for p, z in zip(parts, standard, strict=False)]
+    return np.asfortranarray(np.concatenate(points))  # NumPy is quicker along many.
 
 
 @lru_cache(maxsize=16)
