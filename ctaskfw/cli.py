@@ -13,6 +13,7 @@ import click
 import ctaskfw
 from ctaskfw.contracts.errors import UsageError
 from ctaskfw.engine.serving import spare_the_collector
+from ctaskfw.registry.discovery import PLURALS
 
 _INTERRUPTED = 130
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -120,11 +121,14 @@ def main() -> None:
 
 
 @main.command("list")
+@click.argument("kinds", nargs=-1, metavar="[KIND]...", type=click.Choice(list(PLURALS.values())))
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @_plugins
-def list_(as_json: bool, plugins: tuple[str, ...]) -> None:
-    """List the tasks, learners, evaluators, effects and studies."""
+def list_(kinds: tuple[str, ...], as_json: bool, plugins: tuple[str, ...]) -> None:
+    """List the tasks, learners, evaluators, effects and studies, or only the kinds named."""
     available = ctaskfw.available(plugins)
+    if kinds:
+        available = {kind: available[kind] for kind in (*kinds, "problems")}
     if as_json:
         click.echo(json.dumps(available, indent=2))
         return

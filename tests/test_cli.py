@@ -114,6 +114,24 @@ def test_a_swept_evaluator_gets_a_column():
         results.values("trials_to_criterion")
 
 
+def test_many_learners_get_no_empty_table():
+    learners = [f"q-learning:rate=0.{n}" for n in range(1, 10)]
+    text = repr(ctaskfw.run("ax-cpt:repetitions=20", learners, runs=1, jobs=0))
+    assert "pairs: its numbers" in text
+    assert "pairs: 1 run" not in text
+
+
+def test_a_skipped_learner_has_no_presentations(cli):
+    lines = cli("run -t iowa -l q-learning -l gcm --runs 1 --jobs 0").stdout.splitlines()
+    assert ["iowa", "presentations", "100"] in map(str.split, lines)
+
+
+def test_list_takes_a_kind(cli):
+    headings = [line for line in cli("list learners").stdout.splitlines() if line[0] != " "]
+    assert headings == ["Learners"]
+    assert cli("list models").exit_code == 2
+
+
 def test_list_and_show(cli):
     listed = json.loads(cli("list --json").stdout)
     assert listed["problems"] == []

@@ -70,7 +70,7 @@ def _table(results: Results, evaluator: Label, entries: list[Entry]) -> Table:
             rows = [[*row, cell] for row, cell in zip(rows, [name, *column], strict=True)]
     if any(people):
         rows = _with_presentations(rows, results, [task for task, _ in lines], learners)
-    if len(learners) > max(_MOST_COLUMNS, len(lines)):
+    if lines and len(learners) > max(_MOST_COLUMNS, len(lines)):
         rows = [list(column) for column in zip(*rows, strict=True)]
     runs = f"mean ± standard error over {results.runs} runs" if results.runs > 1 else "1 run"
     return Table(f"{evaluator}: {runs}, after the last phase", rows)
@@ -103,11 +103,12 @@ def _with_presentations(
 ) -> list[list[str]]:
     """Beside people, say how many trials each learner really had."""
     extended = rows[:1]
+    ran = {cell for cell, entries in results.cells.items() if any(x.scores for x in entries)}
     for row, task, following in zip(rows[1:], tasks, [*tasks[1:], None], strict=True):
         extended.append(row)
         if task != following and task in results.facts and results.facts[task].human:
             counts = [
-                f"{results.presentations(each, task):,}" if (task, each) in results.cells else ""
+                f"{results.presentations(each, task):,}" if (task, each) in ran else ""
                 for each in learners
             ]
             line = [str(task), "presentations", *counts]

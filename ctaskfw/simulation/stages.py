@@ -84,7 +84,7 @@ class WorldStage(Plugged):
             log.options[t, int(offered[n])] = True
         best = int(shown.best)
         if best != -1 and not (0 <= best < responses and log.options[t, best]):
-            fault("the best response, {}, is not on offer among its {}", shown.best, responses)
+            fault("the best response, {}, is not on offer: mask {}", shown.best, log.options[t])
         log.best[t] = best
         return shown
 
