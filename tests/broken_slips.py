@@ -6,7 +6,7 @@ import numpy as np
 from broken_plugins import Sound
 from broken_plugins import softmax as by_rows
 from broken_tasks import TWO, Lights
-from broken_trials import Delta, Traces
+from broken_trials import Delta, Echo, Traces
 from ctaskfw import Experiment, Item, Task, earn, param, present, softmax
 
 
@@ -105,6 +105,77 @@ class DiscountsTheReward(Traces):
 
     def update(self, state, x, outcome):
         Traces.update(self, state, x, outcome._replace(reward=self.discount * outcome.reward))
+
+
+class LooksAtAnIndex(Traces):
+    breaks = "looks-at-values"
+
+    def ahead(self, values, outcome):
+        return 0.0 if outcome.done else float(values[outcome.next_row].argmax())
+
+
+class LooksAheadOnlyAtTheEnd(Traces):
+    breaks = "stops-at-the-end"
+
+    def ahead(self, values, outcome):
+        return values[outcome.next_row].max() if outcome.done else 0.0
+
+
+class AssignsItsStep(Delta):
+    breaks, feedback, latents = "steps-add-up", ("reward",), ()
+
+    def update(self, values, x, outcome):
+        own = values[outcome.row]
+        own[outcome.response] = self.rate * (outcome.reward - own[outcome.response])
+
+
+class SkipsTheFirstAssociability(Delta):
+    breaks, feedback, latents = "favours-no-input", ("label",), ()
+
+    def init(self, space, rng):
+        return Delta.init(self, space, rng), np.full(space.n_rows, 0.5)
+
+    def act(self, state, x, trial):
+        return softmax(state[0][trial.row], 8)
+
+    def update(self, state, x, outcome):
+        values, rates = state[0][outcome.row], state[1]
+        values += rates[outcome.row] * ((np.arange(len(values)) == outcome.answer) - values)
+        rates[1:] *= 0.95
+
+
+class ClearsWithinEpisodes(Echo):
+    breaks = "remembers-within-episodes"
+
+    def act(self, state, x, trial):
+        return Echo.act(self, state, x, trial._replace(first=not trial.first))
+
+
+class IgnoresWhatWasTold(Sound):
+    breaks, hint, feedback = "learns-from-wrong", "teaches the same", ("label", "reward")
+
+    def learn(self, weights, trials, rng):
+        return weights + self.rate * trials.inputs.T @ (trials.targets - trials.inputs @ weights)
+
+
+class StacksAnswersBackwards(Sound):
+    breaks = "learns-again"
+
+    def init(self, space, rng):
+        return np.zeros((0, space.n_inputs)), np.zeros((0, space.n_responses))
+
+    def learn(self, state, trials, rng):
+        return np.r_[state[0], trials.inputs], np.r_[trials.targets, state[1]]
+
+    def predict(self, state, inputs):
+        return by_rows(np.exp(-3 * abs(inputs[:, None] - state[0]).sum(axis=2)) @ state[1])
+
+
+class DoublesItsCounts(Sound):
+    breaks = "stays-bounded"
+
+    def learn(self, counts, trials, rng):
+        return counts + (counts + trials.inputs.T @ trials.targets)
 
 
 class NeverClearsItsEcho(Delta):
@@ -458,6 +529,80 @@ class DropsTheLastBin:
 
     def evaluate(self, record):
         return {"sure": np.mean((record.probabilities.max(axis=1) * 5).astype(int) == 4)}
+
+
+@attrs.frozen
+class FalseAlarms:
+    """A correct one."""
+
+    def among(self, noise):
+        return noise.sum()
+
+    def evaluate(self, record):
+        noise = record.log.best == 0
+        return {"false_alarm_rate": np.sum(noise & (record.responses == 1)) / self.among(noise)}
+
+
+class DividesByAllTrials(FalseAlarms):
+    breaks = "detection-rates"
+
+    def among(self, noise):
+        return len(noise)
+
+
+@attrs.frozen
+class SumsItsBrierScore:
+    breaks = "means-are-means"
+
+    def evaluate(self, record):
+        return {"brier": np.sum(record.expected_errors**2)}
+
+
+@attrs.frozen
+class TakesErrorForAccuracy:
+    breaks = "known-answers"
+
+    def evaluate(self, record):
+        return {"overconfidence": np.mean(record.probabilities.max(axis=1) - record.errors)}
+
+
+@attrs.frozen
+class Lesions:
+    """A correct one. Its gradient has as many points as one of the checks' tasks has inputs."""
+
+    spare = staticmethod(np.copy)
+
+    def evaluate(self, record):
+        inputs, scores = record.experiment.inputs.copy(), {}
+        for n in range(7):
+            scores[f"gradient[{n}]"] = record.predict(inputs[:, :1] ** n * inputs)[0, 0]
+        for n in range(inputs.shape[1]):
+            lesioned = self.spare(inputs)
+            lesioned[:, n] = 0
+            scores[f"without[{n}]"] = record.predict(lesioned)[0, 0]
+        return scores
+
+
+class PilesUpLesions(Lesions):
+    breaks, spare = "any-order-of-inputs", staticmethod(np.asarray)
+
+
+@attrs.frozen
+class Returns:
+    """A correct one."""
+
+    discount: float = param(0.9, 0, 1)
+    shift = 1
+
+    def evaluate(self, record):
+        starts = np.flatnonzero(np.diff(record.log.episodes)) + self.shift
+        episodes = np.split(np.nan_to_num(record.log.rewards), starts)
+        returns = [each @ self.discount ** np.arange(len(each)) for each in episodes]
+        return {"return": np.mean(returns), "steps": len(record.log) / len(episodes)}
+
+
+class SplitsEarly(Returns):
+    breaks, shift = "discounts-only-the-future", 0
 
 
 @attrs.frozen

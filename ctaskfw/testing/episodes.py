@@ -4,18 +4,18 @@ import ast
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import attrs
 import numpy as np
 from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import feedback_of
 from ctaskfw.contracts.errors import Skip
-from ctaskfw.contracts.parameters import parameters
 from ctaskfw.contracts.trials import Array, Trials
 from ctaskfw.simulation.compiled.reach import names_used
 from ctaskfw.simulation.log import NONE, Log, with_blank
 from ctaskfw.testing import problems, source
 from ctaskfw.testing.cases import Case, writes_one_trial
+from ctaskfw.testing.fairness import is_unbiased
+from ctaskfw.testing.meanings import DISCOUNTS, halved, named
 from ctaskfw.testing.rules import Rule, require, require_close, rule_maker
 
 RULES: list[Rule] = []
@@ -93,13 +93,29 @@ def looks_at_the_next(learner: Any) -> None:
     )
 
 
-@rule("It adds the value of outcome.next_row although outcome.done is true.")
+@rule(
+    "It takes argmax for max, or the value of a fixed response.",
+    applies=lambda learner: _takes_rewards(learner) and is_unbiased(learner),
+)
+def looks_at_values(learner: Any) -> None:
+    """What it expects of the next input does not depend on which response pays there."""
+    problems.require_not_random(problems.taught(learner, _SPACE, (0, 1, 2), 2, "reward"))
+
+    def gap(last: Step) -> float:
+        first, third = (_at_a(learner, [*[Step(B, k, 1)] * 3, last])[1] for k in (0, 2))
+        return float(abs(first - third))
+
+    seen = "it expects one amount if the first response pays there, and another if the third does"
+    require(gap(Step(A, 1, 0, B, False)) < 1e-6 or gap(Step(A, 1, 0)) > 1e-9, seen)
+
+
+@rule("It adds the value of outcome.next_row although outcome.done is true, or only then.")
 def stops_at_the_end(learner: Any) -> None:
     """Nothing is expected after the end of an episode."""
-    _require_lookahead(learner)
     paid = [Step(BLANK, response, 1) for response in (0, 1, 2)] * 3
     first, second = (_at_a(learner, [*paid, Step(A, 0, 0, row)]) for row in (NONE, BLANK))
     require_close(first, second, "with one next row and with another", 1e-9)
+    _require_lookahead(learner)
 
 
 def _knows_of_cut_offs(learner: Any) -> bool:
@@ -121,22 +137,14 @@ def looks_past_a_cut_off(learner: Any) -> None:
 
 @rule(
     "The trace of this step is set before the traces fade, or the reward is discounted too.",
-    applies=lambda learner: _takes_rewards(learner) and _discounts(learner),
+    applies=lambda learner: _takes_rewards(learner) and named(learner, DISCOUNTS),
 )
 def discounts_only_the_future(learner: Any) -> None:
     """Where each episode has one step, its discount makes no difference."""
     _require_lookahead(learner)
     steps = [Step(A, 0, 1), Step(B, 1, 1), Step(A, 2, 0)]
-    for name in _discounts(learner):
-        low = parameters(type(learner))[name].low or 0
-        less = attrs.evolve(learner, **{name: (low + getattr(learner, name)) / 2})
+    for name, less in halved(learner, DISCOUNTS):
         require_close(_at_a(learner, steps), _at_a(less, steps), f"with less '{name}'", 1e-9)
-
-
-def _discounts(learner: Any) -> list[str]:
-    return [
-        x for x in ("discount", "gamma") if x in parameters(type(learner)) and getattr(learner, x)
-    ]
 
 
 @rule("It takes the best of all responses, or of outcome.options. Use outcome.next_options.")
@@ -202,9 +210,23 @@ def _ignores_its_trial(learner: Any) -> bool:
     return False
 
 
+@rule("The test of trial.first is the wrong way round.", applies=writes_one_trial)
+def remembers_within_episodes(learner: Any) -> None:
+    """If it remembers the step before when an episode starts, it also does within one."""
+    across, within = (np.ptp(_second_steps(learner, done), axis=0).max() for done in (True, False))
+    require(within > 0 or across < 1e-9, "the step before counts only if it ended an episode")
+
+
 def _require_apart(learner: Any) -> None:
+    first, second = _second_steps(learner, done=True)
+    require_close(first, second, "after one episode and after another", 1e-9)
+
+
+def _second_steps(learner: Any, done: bool) -> list[Array]:
+    """Its probabilities for one input after each of two others, with no feedback."""
     case = problems.varied(learner, 0)
     state, table = case.learned(), with_blank(case.trials.space.inputs)
-    logs = (Log.blank(case.trials.space, table, np.array([row, 0])) for row in (0, 3))
-    first, second = (case.replay(state, log)[1].probabilities[1:] for log in logs)
-    require_close(first, second, "after one episode and after another", 1e-9)
+    logs = [Log.blank(case.trials.space, table, np.array([row, 0])) for row in (0, 3)]
+    for log in logs:
+        log.columns.done[0] = done
+    return [case.replay(state, log)[1].probabilities[1:] for log in logs]

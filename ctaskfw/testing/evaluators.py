@@ -118,18 +118,25 @@ def seed_matters(case: Case) -> None:
 @attrs.frozen(kw_only=True)
 class _Graded(World):
     responses = "left", "right"
+    goes_on: float
 
     def show(self, state: None, rng: Rng) -> Shown:
         return present(best=1)
 
     def respond(self, state: None, shown: Shown, response: int, rng: Rng) -> Any:
-        return earn(rng.normal(response / 2))
+        return earn(rng.normal(response / 2), done=rng.random() >= self.goes_on)
+
+
+def in_a_world(evaluator: Any, goes_on: float, run: int) -> list[dict[str, Any]]:
+    with interpreting():
+        return Case(evaluator, _Graded(goes_on=goes_on), _learner("rescorla-wagner"), run).scores()
 
 
 def behaviour(evaluator: Any, situation: int) -> list[dict[str, Any]]:
-    """On longer runs, from poor to nearly perfect; and last of all with graded rewards."""
+    """On longer runs, from poor to nearly perfect; and last of all with graded rewards, in episodes
+    of one step or more."""
     if situation >= _USUAL_SITUATIONS and situation % 2:
-        return Case(evaluator, _Graded(), _learner("rescorla-wagner"), situation).scores()
+        return in_a_world(evaluator, 0.6 * (situation % 4 == 1), situation)
     rng, responses = np.random.default_rng(situation), 2 + situation % 2
     answers = tuple(
         rng.permutation(6) % responses if situation % 3 else np.arange(6) // 2 % responses
@@ -153,22 +160,29 @@ def behaviour(evaluator: Any, situation: int) -> list[dict[str, Any]]:
 )
 def informative(evaluator: Any) -> None:
     """Its numbers vary with the task and the learner, and its proportions are among them."""
-    found: dict[str, set[bytes]] = {}
-    for situation in range(_USUAL_SITUATIONS):
-        with suppress(Skip):
-            for name, value in (
-                pair for scores in behaviour(evaluator, situation) for pair in scores.items()
-            ):
-                found.setdefault(name.partition("[")[0], set()).add(np.asarray(value).tobytes())
+    found = _values(evaluator, range(_USUAL_SITUATIONS))
     if not found:
         raise Skip("it gives no number on these tasks")
+    # The worlds are too few to show that a metric is constant, but may show that it is not.
+    in_worlds = _values(evaluator, range(_USUAL_SITUATIONS, _USUAL_SITUATIONS + 4))
     for name, values in found.items():
-        require(len(values) > 1, f"'{name}' is the same on every task, for every learner")
+        varies = len(values | in_worlds.get(name, set())) > 1
+        require(varies, f"'{name}' is the same on every task, for every learner")
     for name in declared_names(evaluator, "proportions"):
         require(
             name in found or not get_close_matches(name, found, cutoff=0.8),
             f"no metric is called '{name}'",
         )
+
+
+def _values(evaluator: Any, situations: range) -> dict[str, set[bytes]]:
+    found: dict[str, set[bytes]] = {}
+    for situation in situations:
+        with suppress(Skip):
+            for scores in behaviour(evaluator, situation):
+                for name, value in scores.items():
+                    found.setdefault(name.partition("[")[0], set()).add(np.asarray(value).tobytes())
+    return found
 
 
 def _interpreted(case: Case) -> list[dict[str, Any]]:

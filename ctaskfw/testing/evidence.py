@@ -1,13 +1,16 @@
 """The checks that a learner weighs its trials consistently."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
+import attrs
 import numpy as np
 from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import feedback_of
 from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.parameters import parameters, rates
 from ctaskfw.contracts.trials import Array, Trials
 from ctaskfw.simulation.compiled.calling import interpreting
 from ctaskfw.testing.cases import Case, writes_one_trial, writes_whole_phases
@@ -101,6 +104,34 @@ def latest_trial_counts(learner: Any) -> None:
     with showing(case):
         is_late = not any(counts(t, t + 1) for t in range(12)) and counts(0, 2)
     require(not is_late, "the latest trial never makes a difference", example=case)
+
+
+@rule(
+    "A value is assigned its step, with = for +=.",
+    applies=lambda learner: writes_one_trial(learner) and main_feedback(learner) != "none",
+)
+def steps_add_up(learner: Any) -> None:
+    """A response is not made less likely by having been right on the trial before last."""
+    declared = parameters(type(learner))
+    slower = {  # A large step may overshoot.
+        name: max(declared[name].low or 0, getattr(learner, name) / 10)
+        for name in rates(type(learner))
+        if getattr(learner, name)
+    }
+    right = None if main_feedback(learner) == "label" else np.ones(2, bool)
+    twice = Trials(categories(1), np.zeros(2, int), np.zeros(2, int), right)
+
+    def gain(of: Any, trials: Trials) -> float:
+        cases = (
+            [Case(of, each, twice.space.inputs, seed) for seed in range(8)]
+            for each in (trials, otherwise(trials, 0))
+        )
+        with_it, without = (np.mean([case.result()[0, 0] for case in each]) for each in cases)
+        return float(with_it - without)
+
+    learners, histories = (learner, attrs.evolve(learner, **slower)), (twice, otherwise(twice, 1))
+    largest = max(gain(*pair) for pair in product(learners, histories))
+    require(largest > -1e-9, "it is, whatever the last trial was, and with lower rates too")
 
 
 @phase_rule("A tally is assigned where it should be added to.")

@@ -14,6 +14,7 @@ from ctaskfw.testing.cases import Case
 from ctaskfw.testing.problems import (
     categories,
     main_feedback,
+    otherwise,
     require_not_random,
     showing,
     taught,
@@ -25,14 +26,14 @@ rule = rule_maker(RULES, st.just, count=1, applies=lambda x: main_feedback(x) !=
 _BIASES = re.compile("bias|prior_|go|pav|side|offset|threshold|criterion")
 
 
-def _is_unbiased(learner: Any) -> bool:
+def is_unbiased(learner: Any) -> bool:
     names = parameters(type(learner))
     return main_feedback(learner) != "none" and not any(map(_BIASES.search, names))
 
 
 @rule(
     "A memory of the last response starts at 0, which is a response, and not at −1.",
-    applies=_is_unbiased,
+    applies=is_unbiased,
 )
 def starts_even(learner: Any) -> None:
     """With no random start or parameter for bias, it prefers no response before its first trial."""
@@ -48,7 +49,7 @@ def starts_even(learner: Any) -> None:
 
 @rule(
     "Unfilled entries of a memory count as response 0, or a loop skips a response.",
-    applies=_is_unbiased,
+    applies=is_unbiased,
 )
 def favours_no_response(learner: Any) -> None:
     """With no randomness or parameter for bias, renaming the responses renames its predictions."""
@@ -59,14 +60,20 @@ def favours_no_response(learner: Any) -> None:
         require_close(found, np.roll(renamed, -1, axis=1), "as they are, and renamed", 0.02)
 
 
-@rule("A table is read or written at a fixed row, or without one, as if there were one input.")
+@rule(
+    "A table is read or written at a fixed row, or without one, as if there were one input; or a "
+    "loop skips an input."
+)
 def favours_no_input(learner: Any) -> None:
     """With no randomness, renaming the levels of a factor renames its predictions."""
-    case = taught(learner, categories(3, responses=3), (0, 1, 1), 4, main_feedback(learner))
-    found = _graded_result(case)
-    renamed = attrs.evolve(case, trials=attrs.evolve(case.trials, rows=(case.trials.rows + 1) % 3))
-    with showing(case):
-        require_close(found, np.roll(renamed.result(), -1, axis=0), "as is, and renamed", 0.02)
+    steady = taught(learner, categories(3, responses=3), (0, 1, 1), 4, main_feedback(learner))
+    _graded_result(steady)
+    # A last surprise shows differences that near certainty would hide.
+    for case in steady, attrs.evolve(steady, trials=otherwise(steady.trials, slice(9, 12))):
+        renamed = attrs.evolve(case.trials, rows=(case.trials.rows + 1) % 3)
+        with showing(case):
+            found = np.roll(attrs.evolve(case, trials=renamed).result(), -1, axis=0)
+            require_close(case.result(), found, "as is, and renamed", 0.02)
 
 
 def _graded_result(case: Case) -> Array:

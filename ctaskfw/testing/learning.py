@@ -1,5 +1,6 @@
 """The checks that a learner learns, from all that it says it can take."""
 
+import ast
 import re
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -15,6 +16,7 @@ from ctaskfw.contracts.parameters import parameters, rates
 from ctaskfw.contracts.trials import Array, Space
 from ctaskfw.simulation.compiled.calling import interpreting
 from ctaskfw.simulation.log import likeliest, miss
+from ctaskfw.testing import source
 from ctaskfw.testing.cases import Case, as_log, writes_one_trial, writes_whole_phases
 from ctaskfw.testing.problems import (
     categories,
@@ -134,16 +136,21 @@ def learns_from_right_and_wrong(learner: Any) -> None:
 
 
 @rule(
-    "The error is masked by trials.targets, which are all 0 after a wrong response. Use "
-    "trials.told.",
+    "The error is masked by trials.targets, which are all 0 after a wrong response, or is not "
+    "masked at all. Use trials.told.",
     applies=lambda learner: writes_whole_phases(learner) and _takes_rewards(learner),
 )
 def learns_from_wrong(learner: Any) -> None:
-    """Being told that responses are wrong changes what it has learned."""
+    """Being told that responses are wrong changes what it has learned. If it reads the targets,
+    it matters which responses those were."""
     case = taught(learner, categories(2), (0, 1), 10, "reward")
     state, wrong = case.learned(), attrs.evolve(case.trials, right=np.zeros(20, bool))
     is_deaf = np.array_equal(case.output(state), case.output(case.after(state, wrong)))
     require(not is_deaf, "20 wrong responses change nothing", example=case)
+    if any(place.node.attr == "targets" for place in source.places(learner, ast.Attribute)):
+        others = attrs.evolve(wrong, responses=1 - wrong.responses)
+        ends = (case.after(state, each) for each in (wrong, others))
+        require(_differ(case, *ends), "any wrong response teaches the same", example=case)
 
 
 @rule(

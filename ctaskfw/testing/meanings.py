@@ -19,28 +19,29 @@ from ctaskfw.testing.rules import Rule, numbers_in, require, rule_maker
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1)
+DISCOUNTS = r"discount|gamma"
 _SHARPENS = r"inv(erse)?_?temp(erature)?"
 _FLATTENS = r"temp(erature)?|lapse(_rate)?"
 _SHRINKS = r"(weight_)?decay|l2|ridge|forget(ting)?"
 _REPEATS = r"stick(y|iness)?|persever(ation|ance)"
 
 
-def _named(learner: Any, pattern: str) -> list[str]:
-    declared = parameters(type(learner))
-    return [name for name in declared if re.fullmatch(pattern, name) and getattr(learner, name)]
+def named(plugin: Any, pattern: str) -> list[str]:
+    declared = parameters(type(plugin))
+    return [name for name in declared if re.fullmatch(pattern, name) and getattr(plugin, name)]
 
 
-def _halved(learner: Any, pattern: str) -> Iterator[tuple[str, Any]]:
-    """Each such parameter that is above 0, and the learner with less of it."""
-    for name in _named(learner, pattern):
-        if (value := getattr(learner, name)) > 0:
-            low = max(0, parameters(type(learner))[name].low or 0)
-            yield name, attrs.evolve(learner, **{name: (low + value) / 2})
+def halved(plugin: Any, pattern: str) -> Iterator[tuple[str, Any]]:
+    """Each such parameter that is above 0, and the plugin with less of it."""
+    for name in named(plugin, pattern):
+        if (value := getattr(plugin, name)) > 0:
+            low = max(0, parameters(type(plugin))[name].low or 0)
+            yield name, attrs.evolve(plugin, **{name: (low + value) / 2})
 
 
 @rule(
     "It multiplies where it should divide, or a lapse and its complement have changed places.",
-    applies=lambda x: main_feedback(x) != "none" and _named(x, f"{_SHARPENS}|{_FLATTENS}"),
+    applies=lambda x: main_feedback(x) != "none" and named(x, f"{_SHARPENS}|{_FLATTENS}"),
 )
 def decisiveness(learner: Any) -> None:
     """Choices are surer with a higher inverse temperature, and less so with a higher temperature or
@@ -49,19 +50,17 @@ def decisiveness(learner: Any) -> None:
     with showing(case):
         state = case.learned()
         for sign, pattern in (1, _SHARPENS), (-1, _FLATTENS):
-            for name, less in _halved(learner, pattern):
-                usual, halved = (
+            for name, less in halved(learner, pattern):
+                usual, lower = (
                     attrs.evolve(case, learner=each).output(state).max() for each in (learner, less)
                 )
-                seen = (
-                    f"the likeliest response has {usual:.4g}, and {halved:.4g} with less '{name}'"
-                )
-                require(sign * (usual - halved) > -1e-9, seen)
+                seen = f"the likeliest response has {usual:.4g}, and {lower:.4g} with less '{name}'"
+                require(sign * (usual - lower) > -1e-9, seen)
 
 
 @rule(
     "The mark of the last response is never cleared, or has the wrong sign.",
-    applies=lambda learner: "reward" in feedback_of(learner) and _named(learner, _REPEATS),
+    applies=lambda learner: "reward" in feedback_of(learner) and named(learner, _REPEATS),
 )
 def stickiness(learner: Any) -> None:
     """Stickiness favours the last response over one that was made before it."""
@@ -74,7 +73,7 @@ def stickiness(learner: Any) -> None:
             raise Skip("it rules a response out")
         return float(np.log(chances[1] / chances[0]))
 
-    for name, less in _halved(learner, _REPEATS):
+    for name, less in halved(learner, _REPEATS):
         seen = f"'{name}' does not add to the last response's lead over the one before"
         require(
             lead(learner) > lead(less) + 1e-9, seen, example=Case(learner, trials, space.inputs)
@@ -83,7 +82,7 @@ def stickiness(learner: Any) -> None:
 
 @rule(
     "The decay has the wrong sign.",
-    applies=lambda learner: main_feedback(learner) != "none" and _named(learner, _SHRINKS),
+    applies=lambda learner: main_feedback(learner) != "none" and named(learner, _SHRINKS),
 )
 def decay_shrinks(learner: Any) -> None:
     """A decay does not make its largest weight larger, and its choices surer as well."""
@@ -94,7 +93,7 @@ def decay_shrinks(learner: Any) -> None:
         largest = abs(numbers_in(weights_of(state))).max(initial=0)
         return np.array([largest, case.output(state).max(axis=1).mean()])
 
-    for name, less in _halved(learner, _SHRINKS):
+    for name, less in halved(learner, _SHRINKS):
         if getattr(learner, name) < 0.2:  # A larger one may be the share that is kept.
             gains = size_and_sureness(learner) - size_and_sureness(less)
             require(not (gains > 1e-9).all(), f"both fall with less '{name}'")

@@ -24,7 +24,8 @@ _QUALIFIER = r"((mean|final|late|test|half|relative|normali[sz]ed)_)?"
 _GOOD = re.compile(_QUALIFIER + r"(accuracy|(p_)?correct)")
 _BAD = re.compile(_QUALIFIER + r"(error(_rate)?|brier(_score)?|(log_?)?loss|nll|r?mse)")
 _OF_PROBES = re.compile(rf"(probe|untrained)_({_GOOD.pattern}|{_BAD.pattern})")
-_MEAN = re.compile(_QUALIFIER + r"entropy|mean_.*")
+_MEAN = re.compile(_QUALIFIER + r"(entropy|accuracy|error_rate|brier(_score)?|mse)|mean_.*")
+_DETECTIONS = re.compile(r"(hit|miss|false_alarm|fa|correct_rejection)_rate")
 _WIN, _LOSS = "(wins?|won|reward(ed)?)", "(lose|loss|lost|unrewarded)"
 _STAY, _SHIFT = "(stay|repeat)", "(shift|switch)"
 _HABITS = re.compile(
@@ -69,10 +70,22 @@ def known_answers(evaluator: Any) -> None:
         values = right[name], guessing[name], wrong[name]
         seen = "'{}' is {} when right, {} when guessing and {} when wrong".format(name, *values)
         require(not sign or np.all(sign * np.diff(values, axis=0) <= 0), seen)
+        require(name != "overconfidence" or np.all(right[name] <= wrong[name]), seen)
     registry = Registry()
     bandit, habit = registry.find("task", "bandit").cls, registry.find("learner", "win-stay").cls
     for name, value in _scores(evaluator, bandit(), habit(lapse=0.0)).items():
         require(not _HABITS.fullmatch(name) or np.all(value > 0.95), f"'{name}' is {value}, not 1")
+
+
+@rule("It is divided by all the trials, and not by those with a signal, or those without.")
+def detection_rates(evaluator: Any) -> None:
+    """A rate of hits or of false alarms is near 1 for a learner that is right, or for one that is
+    wrong."""
+    task = FactorialTask(levels=(2, 2), answers=(1, 0, 0, 1), repetitions=100)
+    right, wrong = (_scores(evaluator, task, _Hedger(p)) for p in (0.99, 0.01))
+    for name in filter(_DETECTIONS.fullmatch, sorted(right.keys() & wrong.keys())):
+        low, high = sorted([np.mean(right[name]), np.mean(wrong[name])])
+        require(high > 0.75 or high - low < 0.1, f"'{name}' only goes from {low:.2f} to {high:.2f}")
 
 
 @rule("It sums over the items, where it should sum over the responses or take a mean.")

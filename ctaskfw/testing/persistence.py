@@ -112,16 +112,17 @@ def learns_a_reversal(learner: Any) -> None:
 
 
 @rule(
-    "Part of the state, such as a count, starts afresh in each call while the rest adds up.",
+    "Part of the state, such as a count, starts afresh in each call while the rest adds up; or "
+    "inputs are added at one end of a memory, and answers at the other.",
     applies=lambda learner: writes_whole_phases(learner) and _takes_labels(learner),
 )
 def learns_again(learner: Any) -> None:
-    """More phases of the same trials do not undo what it has learned."""
+    """More phases of the same trials, in any order, do not undo what it has learned."""
     for space in categories(2), quantities((0.3,), (0.7,)), quantities((0.2, 0.3), (0.8, 0.9)):
         case, errors = taught(learner, space, (0, 1), 20, "label"), []
-        state = case.start()
-        for _ in range(4):
-            state = case.after(state)
+        state, rows = case.start(), 1 - case.trials.rows
+        for trials in [case.trials, attrs.evolve(case.trials, rows=rows, responses=rows)] * 2:
+            state = case.after(state, trials)
             is_sure = (abs(case.output(state) - 0.5) > 0.05).all()
             errors.append(_error(case, state, (0, 1)) if is_sure else np.nan)
         seen = f"its errors after each of four phases are {errors}"
@@ -148,14 +149,18 @@ def learns_with_all_its_state(learner: Any) -> None:
             require(np.array_equal(before, case.output(usual)), seen, example=case)
 
 
-@rule("A decay has the wrong sign, or a running mean keeps more than all of its old value.")
+@rule(
+    "A decay has the wrong sign, a running mean keeps more than all of its old value, or a total "
+    "is added to the count that it includes."
+)
 def stays_bounded(learner: Any) -> None:
     """On a steady task, no number in its state grows exponentially."""
     case = taught(learner, categories(2), (0, 1), 500, main_feedback(learner))
     state, sizes = case.start(), []
     with showing(case), interpreting(False):
         for _ in range(4):
-            state = case.after(state)
+            for start in range(0, 1000, 250):
+                state = case.after(state, case.trials[start : start + 250])
             numbers = numbers_in(weights_of(state))
             sizes.append(abs(numbers[np.isfinite(numbers)]).max(initial=1e-9))
     # From 1,000 trials to 4,000, even a sum of counts grows only 16-fold.

@@ -1,5 +1,6 @@
 """The checks that an evaluator scores the items and trials that it should."""
 
+import ast
 from typing import Any
 
 import attrs
@@ -7,9 +8,12 @@ import numpy as np
 from hypothesis import strategies as st
 
 from ctaskfw.contracts.experiment import Experiment, Item, Phase
+from ctaskfw.contracts.onetrial import softmax
 from ctaskfw.contracts.plugins import Task
 from ctaskfw.contracts.trials import Array, Rng, Space
-from ctaskfw.testing.evaluators import Case
+from ctaskfw.testing import source
+from ctaskfw.testing.evaluators import Case, in_a_world
+from ctaskfw.testing.meanings import DISCOUNTS, halved, named
 from ctaskfw.testing.rules import Rule, require, rule_maker, snapshot
 
 RULES: list[Rule] = []
@@ -30,6 +34,14 @@ class _Settled:
 
     def update(self, state: tuple[()], x: Array, outcome: Any) -> None:
         pass
+
+
+@attrs.frozen
+class _Summing(_Settled):
+    """All inputs count alike."""
+
+    def act(self, state: tuple[()], x: Array) -> Array:
+        return softmax(np.array([0, x.sum() - 2]))
 
 
 @attrs.frozen(kw_only=True)
@@ -75,3 +87,43 @@ def any_order_of_items(evaluator: Any) -> None:
         if not np.ndim(last[name]) and last[name] == again[name]:  # It is not random.
             seen = f"'{name}' is {last[name]} if it stands last, and {first[name]} if first"
             require(np.isclose(last[name], first[name]), seen)
+
+
+@rule("One array is changed for each input in turn, and the changes pile up. Copy it each time.")
+def any_order_of_inputs(evaluator: Any) -> None:
+    """A number for each input, as name[i], does not depend on the order of the inputs."""
+    # With two sizes, so that a list which merely happens to be as long is left out.
+    for name in sorted(_bound_to_order(evaluator, 5) & _bound_to_order(evaluator, 7)):
+        require(False, f"'{name}' has other values when the inputs are reversed")
+
+
+def _bound_to_order(evaluator: Any, size: int) -> set[str]:
+    inputs = np.random.default_rng(0).random((4, size))
+    forward, backward = (_for_each_input(evaluator, each) for each in (inputs, inputs[:, ::-1]))
+    is_random = forward != _for_each_input(evaluator, inputs, run=1)
+    both = set() if is_random else forward.keys() & backward.keys()
+    return {name for name in both if not np.allclose(forward[name], backward[name])}
+
+
+def _for_each_input(evaluator: Any, inputs: Array, run: int = 0) -> dict[str, list[float]]:
+    """The metrics that have as many values as there are inputs, with those in order of size."""
+    items = tuple(Item(f"i{n}", {}, "XYYX"[n], input=x) for n, x in enumerate(inputs))
+    found: dict[str, list[float]] = {}
+    for name, value in Case(evaluator, _Listed(items=items), _Summing(), run).scores()[0].items():
+        if not np.ndim(value):
+            found.setdefault(name.partition("[")[0], []).append(value)
+    return {name: sorted(own) for name, own in found.items() if len(own) == inputs.shape[1]}
+
+
+def _discounts_episodes(evaluator: Any) -> bool:
+    reads = (place.node.attr for place in source.places(evaluator, ast.Attribute))
+    return bool(named(evaluator, DISCOUNTS)) and "episodes" in reads
+
+
+@rule("Episodes are split one step early or late.", applies=_discounts_episodes)
+def discounts_only_the_future(evaluator: Any) -> None:
+    """If it goes by episodes, and each has one step, its discount makes no difference."""
+    for name, less in halved(evaluator, DISCOUNTS):
+        usual, other = (in_a_world(each, 0, 0)[0] for each in (evaluator, less))
+        for metric in sorted(usual.keys() & other.keys()):
+            require(np.allclose(usual[metric], other[metric]), f"'{metric}' changes with '{name}'")

@@ -19,7 +19,7 @@ _MAKES_A_COPY = re.compile(
     r"clip|maximum|minimum|round|abs|roll|where|permutation|astype|reshape|sorted|softmax|"
     r"np\.(sort|append|delete)"
 )
-_BOUNDED_STEP = re.compile(r"(.+) = (min|max)\(\1 ([-+*/]) .+, (-?[\d.]+)\)")
+_BOUNDED_STEP = re.compile(r"(.+) = (min|max)\(\1 ([-+*/]) .+, (-?[\w.]+)\)")
 _OPPOSITES = "+-", "-+", "*/", "/*"
 _HARMLESS = "ravel", "argmax", "arange", "astype"
 _MOST_LOOKS = 20  # At each statement, in each situation.
