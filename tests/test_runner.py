@@ -154,6 +154,34 @@ def test_classes_of_holdouts_are_weighted_by_their_sizes():
     assert "holdout=classes-2" in repr(results)
 
 
+@attrs.frozen(kw_only=True)
+class ToCriterion(ctaskfw.Task):
+    def build(self, rng):
+        items = [ctaskfw.Item(name, {"cue": name}, name.upper()) for name in "ab"]
+        train = ctaskfw.Phase("train", criterion=5, repetitions=100)
+        test = ctaskfw.Phase("test", feedback="none", repetitions=3)
+        return ctaskfw.Experiment(items, [train, test])
+
+
+def test_presentations_are_those_that_were_played(here, no_figures):
+    tasks = [ToCriterion, "two-step", "12-ax:repetitions=10"]
+    quick(tasks, ["q-learning", "mlp:epochs=3"], runs=1, out="out")
+    results = ctaskfw.load("out")
+    for learner, epochs in ("q-learning", 1), ("mlp", 3):
+        played = results.mean("trials", learner, "to-criterion").mean
+        assert played < 200
+        assert results.presentations(learner, "to-criterion") == epochs * played + 6
+        assert results.presentations(learner, "two-step") == 250
+        steps = results.mean("trials", learner, "12-ax").mean
+        assert results.presentations(learner, "12-ax") == epochs * steps
+
+
+def test_a_metric_of_an_earlier_phase_says_so():
+    rows = [line.split()[:3] for line in repr(quick("selection", "q-learning")).splitlines()]
+    assert ["selection", "reward", "(train)"] in rows
+    assert ["selection", "error", "(train)"] not in rows
+
+
 def test_presentations_count_replays():
     results = quick(
         ["six-types", "hierarchical-rule:feedback=reward:repetitions=1"],

@@ -52,10 +52,11 @@ def _table(results: Results, evaluator: Label, entries: list[Entry]) -> Table:
     lines = sorted(texts, key=lambda line: order[line[0]])
     learners = list(dict.fromkeys(entry.learner for entry in entries))
 
+    names = _of_earlier_phases(results, entries)
     rows = [["task", "metric", *map(str, learners)]]
     for task, metric in lines:
         cells = (texts[task, metric].get(each) or stops.get((task, each), "") for each in learners)
-        rows.append([str(task), metric, *cells])
+        rows.append([str(task), names.get((task, metric), metric), *cells])
     facts = [results.facts[results.pools.get(task, [task])[0]] for task, _ in lines]
     chance = [
         f"{each.chance:.3f}" if is_error and each.chance is not None and "error" in metric else ""
@@ -74,6 +75,16 @@ def _table(results: Results, evaluator: Label, entries: list[Entry]) -> Table:
         rows = [list(column) for column in zip(*rows, strict=True)]
     runs = f"mean ± standard error over {results.runs} runs" if results.runs > 1 else "1 run"
     return Table(f"{evaluator}: {runs}, after the last phase", rows)
+
+
+def _of_earlier_phases(results: Results, entries: list[Entry]) -> dict[tuple[Label, str], str]:
+    """A metric that the last phase lacks is shown with the name of the phase that it is from."""
+    latest = {(each.task, metric): phase for each in entries for phase, metric in each.columns}
+    return {
+        (task, metric): f"{metric} ({phase})"
+        for (task, metric), phase in latest.items()
+        if phase in results.facts[results.pools.get(task, [task])[0]].phases[:-1]
+    }
 
 
 def _varies(texts: dict[Label, str]) -> bool:

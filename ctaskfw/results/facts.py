@@ -16,7 +16,8 @@ from ctaskfw.simulation.randomness import Streams
 
 @attrs.frozen
 class TaskFacts:
-    """`trials` counts the trials of all phases, and `replayable` those with label feedback.
+    """`lengths` has each phase's planned trials, or a world's episodes. `trials` is their sum, and
+    `replayable` that of the phases with label feedback, which `told` names.
 
     For a symmetry class of hold-outs, `members` counts its sets, among `sets` of that size, and
     `first_member` identifies it.
@@ -31,6 +32,8 @@ class TaskFacts:
     sets: int = 0
     first_member: tuple[int, ...] = attrs.field(default=(), converter=as_tuple)
     phases: tuple[str, ...] = attrs.field(default=(), converter=as_tuple)
+    lengths: Mapping[str, int] = attrs.field(factory=dict)
+    told: tuple[str, ...] = attrs.field(default=(), converter=as_tuple)
 
     @classmethod
     def of(cls, task: Task, seed: int) -> "TaskFacts":
@@ -43,21 +46,30 @@ class TaskFacts:
                 "Its symmetries differ between runs, so hold-outs have no fixed classes."
             )
         logs = [guessed(plan, n) for n, lesson in enumerate(plan.lessons) if lesson.phase.world]
+        lengths = {x.phase.name: len(x.items) or x.repetitions for x in plan.lessons}
+        told = [x.phase.name for x in plan.lessons if x.phase.feedback == "label"]
         return cls(
             chance=_chance(len(experiment.responses), logs[-1] if logs else None),
-            trials=sum(len(lesson.items) or lesson.repetitions for lesson in plan.lessons),
-            replayable=sum(len(x.items) for x in plan.lessons if x.phase.feedback == "label"),
+            trials=sum(lengths.values()),
+            replayable=sum(lengths[phase] for phase in told),
             human={metric: float(value) for metric, value in experiment.human.items()},
             notes=experiment.notes,
             members=len(members),
             sets=comb(len(holdout.trained), len(members[0])) if members else 0,
             first_member=members[0] if members else (),
             phases=[phase.name for phase in experiment.phases],
+            lengths=lengths,
+            told=told,
         )
 
-    def presentations(self, epochs: int) -> int:
-        """Trials as a learner meets them, if it replays each phase `epochs` times."""
-        return self.trials + (epochs - 1) * self.replayable
+    def presentations(self, epochs: int, played: Mapping[str, float]) -> int:
+        """Trials as a learner meets them, if it replays each phase `epochs` times. `played` has the
+        true length of each phase that could have ended sooner or later."""
+        unplanned = sum(
+            (played.get(phase, length) - length) * (epochs if phase in self.told else 1)
+            for phase, length in self.lengths.items()
+        )
+        return round(self.trials + (epochs - 1) * self.replayable + unplanned)
 
 
 def _chance(responses: int, guessing: Log | None) -> float | None:

@@ -158,9 +158,14 @@ class Results(Delivered):
         return self.facts[_one("task", task, self.tasks)]
 
     def presentations(self, learner: Name | None = None, task: Name | None = None) -> int:
-        """Trials times the learner's epochs: the figure to set beside people's trials."""
+        """A run's mean trials times the learner's epochs: the figure to set beside people's."""
         entry = self._entries(learner, task)[0]
-        return self.facts[entry.task].presentations(entry.epochs)
+        played = {
+            phase: float(values.mean())
+            for own, phase, metric, values in self.series(learner, task)
+            if metric == "trials" and own.evaluator.name == "error"
+        }
+        return self.facts[entry.task].presentations(entry.epochs, played)
 
     def series(
         self, learner: Name | None, task: Name | None

@@ -59,7 +59,7 @@ def curves(results: Results) -> Figure | None:
             axes.axvline(block + 1.5, color="grey", linewidth=0.7)
         _people(axes, results, task, len(phases))
         plots.chance(axes, results.facts[task].chance)
-        axes.set(xlabel=f"block ({results.facts[task].trials:,} presentations in all)")
+        axes.set(xlabel="block")
         axes.locator_params("x", integer=True)
         axes.set_ylabel("expected error" if task in errors else "reward")
     for axes, task in zip(panels, cells, strict=True):
