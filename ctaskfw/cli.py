@@ -211,6 +211,8 @@ def check(names: tuple[str, ...], plugins: tuple[str, ...]) -> None:
             click.echo(CLEAR_LINE, nl=False, err=True)
         click.echo(outcome)
         counts[outcome.status] += 1
+    if counts["failed"]:
+        click.echo('If it lacks a property by design, say so: inapplicable = {"CHECK": "why"}.')
     click.echo(
         "Checks: "
         + ", ".join(f"{count} {status}" for status, count in counts.items() if count)

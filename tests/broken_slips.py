@@ -7,7 +7,7 @@ from broken_plugins import Sound
 from broken_plugins import softmax as by_rows
 from broken_tasks import TWO, Lights
 from broken_trials import Delta, Echo, Traces
-from ctaskfw import Experiment, Item, Task, earn, param, present, softmax
+from ctaskfw import Experiment, Item, Skip, Task, earn, param, present, softmax
 
 
 class DropsItsUpdate(Delta):
@@ -176,6 +176,28 @@ class DoublesItsCounts(Sound):
 
     def learn(self, counts, trials, rng):
         return counts + (counts + trials.inputs.T @ trials.targets)
+
+
+@attrs.frozen
+class BaseRates:
+    """A correct one, which is told answers and ignores its input."""
+
+    def init(self, space, rng):
+        return np.ones(space.n_responses)
+
+    def act(self, counts, x):
+        return counts / counts.sum()
+
+    def update(self, counts, x, outcome):
+        counts *= 0.9
+        counts += 0.01 + (np.arange(len(counts)) == outcome.answer)
+
+
+class LosesItsInput(BaseRates):
+    breaks = "learns"
+
+    def update(self, counts, x, outcome):
+        counts[outcome.answer] += x.sum()
 
 
 class NeverClearsItsEcho(Delta):
@@ -603,6 +625,19 @@ class Returns:
 
 class SplitsEarly(Returns):
     breaks, shift = "discounts-only-the-future", 0
+
+
+@attrs.frozen
+class WhenSure:
+    """A correct one, with a limit that does nothing but skip."""
+
+    most_items: int = param(64, 1, 1000)
+
+    def evaluate(self, record):
+        if len(record.errors) > self.most_items:
+            raise Skip("there are too many items")
+        sure = record.scored & (record.probabilities.max(axis=1) > 0.8)
+        return {"sure_error": record.errors[sure].mean()} if sure.any() else {}
 
 
 @attrs.frozen

@@ -88,6 +88,8 @@ def test_a_correct_plugin_passes(plugin, skipped):
         (broken_slips.Lesions, "any-order-of-inputs"),
         (broken_slips.Returns, "informative parameter[discount] discounts-only-the-future"),
         (broken_trials.Echo, "remembers-within-episodes steps-add-up"),
+        (broken_slips.WhenSure, "unscored-items parameter[most_items]"),
+        (broken_slips.BaseRates, "learns learns-three-responses"),
         (broken_slips.Reverses, "clocks-are-right clocks-go-round"),
         (broken_tasks.Doors, "pay-and-change-are-apart changes-reach-all"),
         (broken_tasks.Baited, "best-earns-most best-pays-a-guesser"),

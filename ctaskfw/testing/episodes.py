@@ -204,10 +204,8 @@ def reads_its_trial(learner: Any) -> None:
 
 
 def _ignores_its_trial(learner: Any) -> bool:
-    for act in (x.node for x in source.places(learner, ast.FunctionDef) if x.node.name == "act"):
-        read = {node.id for node in ast.walk(act) if isinstance(node, ast.Name)}
-        return any(each.arg not in read for each in act.args.args[3:])
-    return False
+    acts = [x.node for x in source.places(learner, ast.FunctionDef) if x.node.name == "act"]
+    return bool(acts) and not source.reads(acts[0], 3)
 
 
 @rule("The test of trial.first is the wrong way round.", applies=writes_one_trial)

@@ -56,7 +56,7 @@ def _require_effect(name: str, behaviour: Behaviour, plugin: Any) -> None:
             second = attrs.evolve(
                 first, **{name: values[(situation + situation // 6) % len(values)]}
             )
-            if snapshot(behaviour(first, situation)) != snapshot(behaviour(second, situation)):
+            if snapshot(behaviour(first, situation)) != _or_refusal(behaviour, second, situation):
                 return
             tried += 1
         except (Skip, ArithmeticError, ValueError) as error:
@@ -66,6 +66,14 @@ def _require_effect(name: str, behaviour: Behaviour, plugin: Any) -> None:
     if name in declared_names(plugin, "unused"):
         raise Skip("it is declared to be unused")
     require(False, f"other values, such as {values[0]!r}, change nothing in {tried} situations")
+
+
+def _or_refusal(behaviour: Behaviour, plugin: Any, situation: int) -> object:
+    """A limit, such as on the size of a task, has its effect by skipping."""
+    try:
+        return snapshot(behaviour(plugin, situation))
+    except Skip as refusal:
+        return refusal
 
 
 def of_learner(learner: Any, situation: int) -> object:

@@ -15,6 +15,7 @@ from ctaskfw.contracts.errors import Skip
 from ctaskfw.contracts.parameters import parameters, rates
 from ctaskfw.contracts.trials import Array, Space
 from ctaskfw.simulation.compiled.calling import interpreting
+from ctaskfw.simulation.compiled.reach import names_used
 from ctaskfw.simulation.log import likeliest, miss
 from ctaskfw.testing import source
 from ctaskfw.testing.cases import Case, as_log, writes_one_trial, writes_whole_phases
@@ -63,13 +64,22 @@ def _error(case: Case, answers: Array) -> float:
 
 
 def is_blind(learner: Any) -> bool:
-    """A model of bandits takes only rewards, and does the same whatever it is shown."""
-    if "label" in feedback_of(learner) or not _takes_rewards(learner):
+    """A model of bandits takes only rewards, and does the same whatever it is shown. One that is
+    told answers may be so by a slip, unless it never so much as reads its input."""
+    if "label" in feedback_of(learner):
+        return writes_one_trial(learner) and not _reads_its_input(learner)
+    if not _takes_rewards(learner):
         return False
     case = taught(learner, categories(2), (0, 1), 10, "reward")
     other = attrs.evolve(case.trials, rows=case.rng().integers(2, size=len(case.trials)))
     found = [case.replay(case.start(), as_log(each))[1] for each in (case.trials, other)]
     return np.array_equal(found[0].probabilities, found[1].probabilities)
+
+
+def _reads_its_input(learner: Any) -> bool:
+    methods = source.places(learner, ast.FunctionDef)
+    reads = [source.reads(x.node, 2) for x in methods if x.node.name in ("act", "update")]
+    return len(reads) < 2 or any(reads) or "row" in names_used(type(learner))
 
 
 def _require_by_cue(learner: Any, responses: int, feedback: str) -> None:
@@ -100,8 +110,8 @@ def learns_in_place(learner: Any) -> None:
 )
 def learns(learner: Any) -> None:
     """With its own parameters it learns four items whose answer follows one factor or, if it takes
-    only rewards, two."""
-    if "label" not in feedback_of(learner):
+    only rewards, two. One that ignores its input by design learns one."""
+    if "label" not in feedback_of(learner) or is_blind(learner):
         _require_by_cue(learner, 2, main_feedback(learner))
         return
     for answers in (0, 0, 1, 1), (1, 1, 0, 0), (0, 1, 0, 1), (1, 0, 1, 0):

@@ -87,7 +87,7 @@ def _is_stepwise(learner: Any) -> bool:
 
 @rule(
     "An array is transposed, a single array stands where a list of layers belongs, or a "
-    "probability where its logarithm does.",
+    "probability where its logarithm does. Or a helper of your own has one of these names.",
     count=12,
     applies=lambda learner: any(offers(learner, name) for name in _OUTPUTS),
 )

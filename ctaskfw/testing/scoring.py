@@ -65,6 +65,7 @@ def _scores(evaluator: Any, *items: Item, run: int = 0) -> dict[str, Any]:
 )
 def unscored_items(evaluator: Any) -> None:
     """An item without an answer, trained or not, is not scored as if it had one."""
+    without = _scores(evaluator, *_ITEMS)
     for count, neither in (0, None), (1, {"X": 0.5, "Y": 0.5}):
         items = (Item("odd", {}, x, count, input=[0.9, 1]) for x in (neither, "Y", "X"))
         none, last, first = (_scores(evaluator, *_ITEMS, item) for item in items)
@@ -74,7 +75,9 @@ def unscored_items(evaluator: Any) -> None:
         }
         # A number for each response, such as hits and false alarms, leaves out the other's items.
         for name in same if [False, True] not in same.values() else ():
-            require(same[name] != [True, False], f"'{name}' counts it as having the last response")
+            is_left_out = snapshot(none[name]) == snapshot(without.get(name))
+            seen = f"'{name}' counts it as having the last response"
+            require(is_left_out or same[name] != [True, False], seen)
 
 
 @rule("One array is masked by record.scored, and another is sliced or left whole.")

@@ -33,6 +33,12 @@ def says(plugin: Any, pattern: str) -> bool:
     return bool(re.search(pattern, " ".join((type(plugin).__doc__ or "").split()), re.IGNORECASE))
 
 
+def reads(function: ast.FunctionDef, argument: int) -> bool:
+    """Does it use the argument with that number? One that it does not name may be passed on."""
+    names = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+    return all(each.arg in names for each in function.args.args[argument : argument + 1])
+
+
 def places(plugin: Any, kind: Any) -> list[Place]:
     """All syntax of that kind in its methods, and in the functions of their files that they use."""
     return [
