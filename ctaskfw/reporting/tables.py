@@ -9,6 +9,7 @@ import attrs
 from ctaskfw.registry.label import Label
 from ctaskfw.results import statistics, tidy
 from ctaskfw.results.entry import Entry
+from ctaskfw.results.facts import TaskFacts
 from ctaskfw.results.results import Results
 
 _MOST_COLUMNS = 8
@@ -57,7 +58,7 @@ def _table(results: Results, evaluator: Label, entries: list[Entry]) -> Table:
     for task, metric in lines:
         cells = (texts[task, metric].get(each) or stops.get((task, each), "") for each in learners)
         rows.append([str(task), names.get((task, metric), metric), *cells])
-    facts = [results.facts[results.pools.get(task, [task])[0]] for task, _ in lines]
+    facts = [_facts(results, task) for task, _ in lines]
     chance = [
         f"{each.chance:.3f}" if is_error and each.chance is not None and "error" in metric else ""
         for each, (_, metric) in zip(facts, lines, strict=True)
@@ -77,13 +78,18 @@ def _table(results: Results, evaluator: Label, entries: list[Entry]) -> Table:
     return Table(f"{evaluator}: {runs}, after the last phase", rows)
 
 
+def _facts(results: Results, task: Label) -> TaskFacts:
+    """A pool of symmetry classes has those of its first."""
+    return results.facts[results.pools.get(task, [task])[0]]
+
+
 def _of_earlier_phases(results: Results, entries: list[Entry]) -> dict[tuple[Label, str], str]:
     """A metric that the last phase lacks is shown with the name of the phase that it is from."""
     latest = {(each.task, metric): phase for each in entries for phase, metric in each.columns}
     return {
         (task, metric): f"{metric} ({phase})"
         for (task, metric), phase in latest.items()
-        if phase in results.facts[results.pools.get(task, [task])[0]].phases[:-1]
+        if phase in _facts(results, task).phases[:-1]
     }
 
 

@@ -27,6 +27,14 @@ def writes_whole_phases(learner: Any) -> bool:
     return not is_one_trial(type(learner))
 
 
+def takes_labels(learner: Any) -> bool:
+    return "label" in feedback_of(learner)
+
+
+def takes_rewards(learner: Any) -> bool:
+    return "reward" in feedback_of(learner)
+
+
 def as_log(trials: Trials) -> Log:
     """Where the answer is told, the response was right."""
     log = Log.of(trials)

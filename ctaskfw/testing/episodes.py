@@ -1,19 +1,17 @@
 """The checks of how a one-trial learner takes episodes of several steps."""
 
-import ast
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from hypothesis import strategies as st
 
-from ctaskfw.contracts.abilities import feedback_of
 from ctaskfw.contracts.errors import Skip
 from ctaskfw.contracts.trials import Array, Trials
 from ctaskfw.simulation.compiled.reach import names_used
 from ctaskfw.simulation.log import NONE, Log, with_blank
 from ctaskfw.testing import problems, source
-from ctaskfw.testing.cases import Case, writes_one_trial
+from ctaskfw.testing.cases import Case, takes_rewards, writes_one_trial
 from ctaskfw.testing.fairness import is_unbiased
 from ctaskfw.testing.meanings import DISCOUNTS, halved, named
 from ctaskfw.testing.rules import Rule, require, require_close, rule_maker
@@ -21,11 +19,11 @@ from ctaskfw.testing.rules import Rule, require, require_close, rule_maker
 RULES: list[Rule] = []
 
 
-def _takes_rewards(learner: Any) -> bool:
-    return writes_one_trial(learner) and "reward" in feedback_of(learner)
+def _steps_by_rewards(learner: Any) -> bool:
+    return writes_one_trial(learner) and takes_rewards(learner)
 
 
-rule = rule_maker(RULES, st.just, count=1, applies=_takes_rewards)
+rule = rule_maker(RULES, st.just, count=1, applies=_steps_by_rewards)
 A, B, BLANK = range(3)
 _SPACE = problems.quantities((1, 0), (0, 1), (0, 0), responses=3)
 
@@ -95,7 +93,7 @@ def looks_at_the_next(learner: Any) -> None:
 
 @rule(
     "It takes argmax for max, or the value of a fixed response.",
-    applies=lambda learner: _takes_rewards(learner) and is_unbiased(learner),
+    applies=lambda learner: _steps_by_rewards(learner) and is_unbiased(learner),
 )
 def looks_at_values(learner: Any) -> None:
     """What it expects of the next input does not depend on which response pays there."""
@@ -125,7 +123,7 @@ def _knows_of_cut_offs(learner: Any) -> bool:
 
 @rule(
     "It tests outcome.done alone. Look ahead if outcome.truncated or not outcome.done.",
-    applies=lambda learner: _takes_rewards(learner) and _knows_of_cut_offs(learner),
+    applies=lambda learner: _steps_by_rewards(learner) and _knows_of_cut_offs(learner),
 )
 def looks_past_a_cut_off(learner: Any) -> None:
     """If its code or its docstring speaks of cut-off episodes, it expects more after one."""
@@ -137,7 +135,7 @@ def looks_past_a_cut_off(learner: Any) -> None:
 
 @rule(
     "The trace of this step is set before the traces fade, or the reward is discounted too.",
-    applies=lambda learner: _takes_rewards(learner) and named(learner, DISCOUNTS),
+    applies=lambda learner: _steps_by_rewards(learner) and named(learner, DISCOUNTS),
 )
 def discounts_only_the_future(learner: Any) -> None:
     """Where each episode has one step, its discount makes no difference."""
@@ -196,16 +194,11 @@ def episodes_apart(learner: Any) -> None:
 @rule(
     "A memory is not cleared when trial.first is true. If it is meant to last, leave out act's "
     "third argument.",
-    applies=lambda learner: writes_one_trial(learner) and _ignores_its_trial(learner),
+    applies=lambda learner: writes_one_trial(learner) and source.ignores(learner, "act", 3),
 )
 def reads_its_trial(learner: Any) -> None:
     """An act that asks for the Trial, and never reads it, has no memory to clear."""
     _require_apart(learner)
-
-
-def _ignores_its_trial(learner: Any) -> bool:
-    acts = [x.node for x in source.places(learner, ast.FunctionDef) if x.node.name == "act"]
-    return bool(acts) and not source.reads(acts[0], 3)
 
 
 @rule("The test of trial.first is the wrong way round.", applies=writes_one_trial)

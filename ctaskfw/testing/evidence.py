@@ -8,14 +8,19 @@ import attrs
 import numpy as np
 from hypothesis import strategies as st
 
-from ctaskfw.contracts.abilities import feedback_of
 from ctaskfw.contracts.errors import Skip
-from ctaskfw.contracts.parameters import parameters, rates
+from ctaskfw.contracts.parameters import rates
 from ctaskfw.contracts.trials import Array, Trials
 from ctaskfw.simulation.compiled.calling import interpreting
-from ctaskfw.testing.cases import Case, writes_one_trial, writes_whole_phases
+from ctaskfw.testing.cases import (
+    Case,
+    takes_labels,
+    writes_one_trial,
+    writes_whole_phases,
+)
 from ctaskfw.testing.problems import (
     categories,
+    lower_rates,
     main_feedback,
     otherwise,
     quantities,
@@ -26,9 +31,9 @@ from ctaskfw.testing.problems import (
 from ctaskfw.testing.rules import Rule, require, rule_maker
 
 RULES: list[Rule] = []
-rule = rule_maker(RULES, st.just, count=1, applies=lambda learner: "label" in feedback_of(learner))
+rule = rule_maker(RULES, st.just, count=1, applies=takes_labels)
 phase_rule = rule_maker(
-    RULES, st.just, count=1, applies=lambda x: writes_whole_phases(x) and "label" in feedback_of(x)
+    RULES, st.just, count=1, applies=lambda x: writes_whole_phases(x) and takes_labels(x)
 )
 
 
@@ -112,12 +117,7 @@ def latest_trial_counts(learner: Any) -> None:
 )
 def steps_add_up(learner: Any) -> None:
     """A response is not made less likely by having been right on the trial before last."""
-    declared = parameters(type(learner))
-    slower = {  # A large step may overshoot.
-        name: max(declared[name].low or 0, getattr(learner, name) / 10)
-        for name in rates(type(learner))
-        if getattr(learner, name)
-    }
+    slower = lower_rates(learner, rates(type(learner)), by=10)  # A large step may overshoot.
     right = None if main_feedback(learner) == "label" else np.ones(2, bool)
     twice = Trials(categories(1), np.zeros(2, int), np.zeros(2, int), right)
 

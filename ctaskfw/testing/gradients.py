@@ -8,13 +8,12 @@ import attrs
 import numpy as np
 from hypothesis import strategies as st
 
-from ctaskfw.contracts.abilities import feedback_of
 from ctaskfw.contracts.errors import Skip
 from ctaskfw.contracts.parameters import parameters
 from ctaskfw.contracts.trials import Array, Trials
 from ctaskfw.simulation.compiled.states import fresh
 from ctaskfw.testing import problems
-from ctaskfw.testing.cases import Case
+from ctaskfw.testing.cases import Case, takes_labels
 from ctaskfw.testing.invariants import in_float64, weights_of
 from ctaskfw.testing.rules import Rule, require, require_close, rule_maker
 
@@ -37,7 +36,7 @@ def _matrices(learner: Any) -> int:
 @rule(
     "A hidden layer's derivative belongs to another activation function or is left out, or act and "
     "update work out a layer differently. If that is meant, set this check aside.",
-    applies=lambda learner: "label" in feedback_of(learner) and _matrices(learner) > 1,
+    applies=lambda learner: takes_labels(learner) and _matrices(learner) > 1,
 )
 def backpropagation(learner: Any) -> None:
     """If one layer follows the gradient of cross-entropy, the others do not follow it unit by unit
@@ -123,7 +122,7 @@ def _slopes(case: Case, state: Any, weights: Array, place: int) -> Array:
 
 @rule(
     "The biases' update has the wrong sign, or gives them all one response's error.",
-    applies=lambda learner: "label" in feedback_of(learner) and _matrices(learner),
+    applies=lambda learner: takes_labels(learner) and _matrices(learner),
 )
 def biases_learn(learner: Any) -> None:
     """Biases of the responses that all move on a trial move in favour of its answer."""

@@ -1,6 +1,5 @@
 """The checks that a learner learns, from all that it says it can take."""
 
-import ast
 import re
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -18,9 +17,17 @@ from ctaskfw.simulation.compiled.calling import interpreting
 from ctaskfw.simulation.compiled.reach import names_used
 from ctaskfw.simulation.log import likeliest, miss
 from ctaskfw.testing import source
-from ctaskfw.testing.cases import Case, as_log, writes_one_trial, writes_whole_phases
+from ctaskfw.testing.cases import (
+    Case,
+    as_log,
+    takes_labels,
+    takes_rewards,
+    writes_one_trial,
+    writes_whole_phases,
+)
 from ctaskfw.testing.problems import (
     categories,
+    lower_rates,
     main_feedback,
     otherwise,
     quantities,
@@ -33,10 +40,6 @@ RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1)
 _OTHER_RATES = re.compile("lapse|decay|forget|drop|explor|guess|hazard|base|error|noise|leak")
 _TRIALS = 120, 4000  # The longer try is for a learner that has not got there after the shorter.
-
-
-def _takes_rewards(learner: Any) -> bool:
-    return "reward" in feedback_of(learner)
 
 
 def _require_mastery(learner: Any, space: Space, answers: Sequence[int], feedback: str) -> None:
@@ -66,9 +69,9 @@ def _error(case: Case, answers: Array) -> float:
 def is_blind(learner: Any) -> bool:
     """A model of bandits takes only rewards, and does the same whatever it is shown. One that is
     told answers may be so by a slip, unless it never so much as reads its input."""
-    if "label" in feedback_of(learner):
+    if takes_labels(learner):
         return writes_one_trial(learner) and not _reads_its_input(learner)
-    if not _takes_rewards(learner):
+    if not takes_rewards(learner):
         return False
     case = taught(learner, categories(2), (0, 1), 10, "reward")
     other = attrs.evolve(case.trials, rows=case.rng().integers(2, size=len(case.trials)))
@@ -77,9 +80,8 @@ def is_blind(learner: Any) -> bool:
 
 
 def _reads_its_input(learner: Any) -> bool:
-    methods = source.places(learner, ast.FunctionDef)
-    reads = [source.reads(x.node, 2) for x in methods if x.node.name in ("act", "update")]
-    return len(reads) < 2 or any(reads) or "row" in names_used(type(learner))
+    ignores_x = source.ignores(learner, "act", 2) and source.ignores(learner, "update", 2)
+    return not ignores_x or "row" in names_used(type(learner))
 
 
 def _require_by_cue(learner: Any, responses: int, feedback: str) -> None:
@@ -111,7 +113,7 @@ def learns_in_place(learner: Any) -> None:
 def learns(learner: Any) -> None:
     """With its own parameters it learns four items whose answer follows one factor or, if it takes
     only rewards, two. One that ignores its input by design learns one."""
-    if "label" not in feedback_of(learner) or is_blind(learner):
+    if not takes_labels(learner) or is_blind(learner):
         _require_by_cue(learner, 2, main_feedback(learner))
         return
     for answers in (0, 0, 1, 1), (1, 1, 0, 0), (0, 1, 0, 1), (1, 0, 1, 0):
@@ -148,7 +150,7 @@ def learns_from_right_and_wrong(learner: Any) -> None:
 @rule(
     "The error is masked by trials.targets, which are all 0 after a wrong response, or is not "
     "masked at all. Use trials.told.",
-    applies=lambda learner: writes_whole_phases(learner) and _takes_rewards(learner),
+    applies=lambda learner: writes_whole_phases(learner) and takes_rewards(learner),
 )
 def learns_from_wrong(learner: Any) -> None:
     """Being told that responses are wrong changes what it has learned. If it reads the targets,
@@ -157,7 +159,7 @@ def learns_from_wrong(learner: Any) -> None:
     state, wrong = case.learned(), attrs.evolve(case.trials, right=np.zeros(20, bool))
     is_deaf = np.array_equal(case.output(state), case.output(case.after(state, wrong)))
     require(not is_deaf, "20 wrong responses change nothing", example=case)
-    if any(place.node.attr == "targets" for place in source.places(learner, ast.Attribute)):
+    if source.uses(learner, "targets"):
         others = attrs.evolve(wrong, responses=1 - wrong.responses)
         ends = (case.after(state, each) for each in (wrong, others))
         require(_differ(case, *ends), "any wrong response teaches the same", example=case)
@@ -166,7 +168,7 @@ def learns_from_wrong(learner: Any) -> None:
 @rule(
     "It takes a reward for right or wrong, rounds or clips it, or drops its sign. A model that has "
     "no use for amounts should raise Skip on them.",
-    applies=lambda learner: writes_one_trial(learner) and _takes_rewards(learner),
+    applies=lambda learner: writes_one_trial(learner) and takes_rewards(learner),
 )
 def learns_from_amounts(learner: Any) -> None:
     """It prefers the larger of two rewards, be they fractions, negative or large."""
@@ -187,7 +189,7 @@ def learns_from_amounts(learner: Any) -> None:
 
 @rule(
     "exp overflows in a softmax. Subtract the largest value first, or use ctaskfw.softmax.",
-    applies=lambda learner: writes_one_trial(learner) and _takes_rewards(learner),
+    applies=lambda learner: writes_one_trial(learner) and takes_rewards(learner),
 )
 def large_rewards(learner: Any) -> None:
     """Rewards of 1,000 points give probabilities, unless they make its learning run away."""
@@ -261,7 +263,7 @@ def learns_on(learner: Any) -> None:
         )
         if _differ(case, *ends):
             return
-    if "label" not in feedback_of(learner) and is_blind(learner):
+    if not takes_labels(learner) and is_blind(learner):
         raise Skip("it goes by its last trial alone")
     require(False, "what the first call taught makes no difference after a second", example=case)
 
@@ -269,11 +271,8 @@ def learns_on(learner: Any) -> None:
 @rule("The rate weighs the old value and not the new, as in rate · old + (1 − rate) · new.")
 def learns_by_its_rate(learner: Any) -> None:
     """With a far lower learning rate, the first trials change it no more than before."""
-    declared = parameters(type(learner))
     names = [name for name in rates(type(learner)) if not _OTHER_RATES.search(name)]
-    lower = {
-        n: max(declared[n].low or 0, getattr(learner, n) / 50) for n in names if getattr(learner, n)
-    }
+    lower = lower_rates(learner, names, by=50)
     if not lower or any(getattr(learner, name) is None for name in names):
         raise Skip("it has no learning rate with a value")
     changes = []

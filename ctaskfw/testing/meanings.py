@@ -8,11 +8,10 @@ import attrs
 import numpy as np
 from hypothesis import strategies as st
 
-from ctaskfw.contracts.abilities import feedback_of
 from ctaskfw.contracts.errors import Skip
 from ctaskfw.contracts.parameters import parameters
 from ctaskfw.contracts.trials import Array, Trials
-from ctaskfw.testing.cases import Case
+from ctaskfw.testing.cases import Case, takes_rewards
 from ctaskfw.testing.invariants import weights_of
 from ctaskfw.testing.problems import categories, main_feedback, showing, taught
 from ctaskfw.testing.rules import Rule, numbers_in, require, rule_maker
@@ -60,7 +59,7 @@ def decisiveness(learner: Any) -> None:
 
 @rule(
     "The mark of the last response is never cleared, or has the wrong sign.",
-    applies=lambda learner: "reward" in feedback_of(learner) and named(learner, _REPEATS),
+    applies=lambda learner: takes_rewards(learner) and named(learner, _REPEATS),
 )
 def stickiness(learner: Any) -> None:
     """Stickiness favours the last response over one that was made before it."""

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 from hypothesis import strategies as st
 
-from ctaskfw.contracts.abilities import feedback_of, offers
+from ctaskfw.contracts.abilities import offers
 from ctaskfw.contracts.errors import Skip
 from ctaskfw.contracts.parameters import parameters, rates
 from ctaskfw.contracts.trials import Array
@@ -18,7 +18,14 @@ from ctaskfw.simulation.compiled.states import fresh
 from ctaskfw.simulation.log import NONE, Log
 from ctaskfw.simulation.onetrial import latents_of
 from ctaskfw.testing import problems, strategies
-from ctaskfw.testing.cases import ROUNDING, Case, as_log, cases, writes_one_trial
+from ctaskfw.testing.cases import (
+    ROUNDING,
+    Case,
+    as_log,
+    cases,
+    takes_labels,
+    writes_one_trial,
+)
 from ctaskfw.testing.rules import (
     Rule,
     numbers_in,
@@ -173,7 +180,7 @@ def passive(case: Case) -> None:
     "It learns from outcome.response and outcome.reward alone. The answer is in outcome.answer.",
     st.just,
     count=1,
-    applies=lambda learner: writes_one_trial(learner) and "label" in feedback_of(learner),
+    applies=lambda learner: writes_one_trial(learner) and takes_labels(learner),
 )
 def learns_from_its_errors(learner: Any) -> None:
     """After a wrong response, it matters which answer it is told."""
@@ -195,7 +202,7 @@ def learns_from_its_errors(learner: Any) -> None:
     "outcome.response is −1 then, which as an index means the last response.",
     problems.any_varied,
     count=8,
-    applies=lambda learner: writes_one_trial(learner) and "label" in feedback_of(learner),
+    applies=lambda learner: writes_one_trial(learner) and takes_labels(learner),
 )
 def missed_responses(case: Case) -> None:
     """When a person misses a response and is told the answer, it is not taken for any response."""

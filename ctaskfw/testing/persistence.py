@@ -8,12 +8,11 @@ import attrs
 import numpy as np
 from hypothesis import strategies as st
 
-from ctaskfw.contracts.abilities import feedback_of
 from ctaskfw.contracts.errors import Skip
 from ctaskfw.contracts.parameters import parameters
 from ctaskfw.simulation.compiled.calling import interpreting
 from ctaskfw.simulation.log import likeliest, miss
-from ctaskfw.testing.cases import Case, writes_whole_phases
+from ctaskfw.testing.cases import Case, takes_labels, writes_whole_phases
 from ctaskfw.testing.invariants import weights_of
 from ctaskfw.testing.learning import is_blind
 from ctaskfw.testing.problems import (
@@ -28,10 +27,6 @@ from ctaskfw.testing.strategies import other_values
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1, applies=lambda x: main_feedback(x) != "none")
-
-
-def _takes_labels(learner: Any) -> bool:
-    return "label" in feedback_of(learner)
 
 
 def _error(case: Case, state: Any, answers: tuple[int, ...]) -> float:
@@ -81,7 +76,7 @@ def _other_forms(learner: Any) -> list[dict[str, Any]]:
 
 @rule(
     "A formula holds only for the default, as when a distance lacks abs and is not squared.",
-    applies=lambda learner: _takes_labels(learner) and _other_forms(learner),
+    applies=lambda learner: takes_labels(learner) and _other_forms(learner),
 )
 def learns_in_every_form(learner: Any) -> None:
     """With each other choice of a parameter, it still tells two items apart."""
@@ -96,7 +91,7 @@ def learns_in_every_form(learner: Any) -> None:
 
 @rule(
     "A memory fills up and is never written again, an index does not wrap, or a rate falls to 0.",
-    applies=_takes_labels,
+    applies=takes_labels,
 )
 def learns_a_reversal(learner: Any) -> None:
     """After 300 trials, ten times as many with the opposite answers turn it round."""
@@ -114,7 +109,7 @@ def learns_a_reversal(learner: Any) -> None:
 @rule(
     "Part of the state, such as a count, starts afresh in each call while the rest adds up; or "
     "inputs are added at one end of a memory, and answers at the other.",
-    applies=lambda learner: writes_whole_phases(learner) and _takes_labels(learner),
+    applies=lambda learner: writes_whole_phases(learner) and takes_labels(learner),
 )
 def learns_again(learner: Any) -> None:
     """More phases of the same trials, in any order, do not undo what it has learned."""
@@ -131,7 +126,7 @@ def learns_again(learner: Any) -> None:
 
 @rule(
     "It is assigned where it should be added to, as in total = new for total = total + new.",
-    applies=lambda learner: writes_whole_phases(learner) and _takes_labels(learner),
+    applies=lambda learner: writes_whole_phases(learner) and takes_labels(learner),
 )
 def learns_with_all_its_state(learner: Any) -> None:
     """No array that sums up a call's trials, and that predictions use, forgets the calls before."""

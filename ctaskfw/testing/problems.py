@@ -1,6 +1,6 @@
 """Small fixed problems, for the checks that ask what a learner can do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from ctaskfw.contracts import coding
 from ctaskfw.contracts.abilities import feedback_of
 from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.parameters import parameters
 from ctaskfw.contracts.trials import Array, Space, Trials
 from ctaskfw.simulation.log import Log
 from ctaskfw.testing.cases import Case, as_log
@@ -99,6 +100,12 @@ def eventful(case: Case) -> Log:
     if case.seed % 5 == 2 and k > 2:
         columns.options[np.arange(n), (columns.responses + 1) % k] = False
     return log
+
+
+def lower_rates(learner: Any, names: Iterable[str], by: float) -> dict[str, float]:
+    """Those of the rates that have a value, divided as far as their ranges allow."""
+    declared, values = parameters(type(learner)), {name: getattr(learner, name) for name in names}
+    return {name: max(declared[name].low or 0, x / by) for name, x in values.items() if x}
 
 
 def require_not_random(case: Case) -> None:

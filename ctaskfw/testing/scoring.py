@@ -1,6 +1,5 @@
 """The checks that an evaluator scores the items and trials that it should."""
 
-import ast
 from typing import Any
 
 import attrs
@@ -119,8 +118,7 @@ def _for_each_input(evaluator: Any, inputs: Array, run: int = 0) -> dict[str, li
 
 
 def _discounts_episodes(evaluator: Any) -> bool:
-    reads = (place.node.attr for place in source.places(evaluator, ast.Attribute))
-    return bool(named(evaluator, DISCOUNTS)) and "episodes" in reads
+    return bool(named(evaluator, DISCOUNTS)) and source.uses(evaluator, "episodes")
 
 
 @rule("Episodes are split one step early or late.", applies=_discounts_episodes)

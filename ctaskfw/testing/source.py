@@ -33,10 +33,16 @@ def says(plugin: Any, pattern: str) -> bool:
     return bool(re.search(pattern, " ".join((type(plugin).__doc__ or "").split()), re.IGNORECASE))
 
 
-def reads(function: ast.FunctionDef, argument: int) -> bool:
-    """Does it use the argument with that number? One that it does not name may be passed on."""
-    names = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
-    return all(each.arg in names for each in function.args.args[argument : argument + 1])
+def uses(plugin: Any, attribute: str) -> bool:
+    return any(place.node.attr == attribute for place in places(plugin, ast.Attribute))
+
+
+def ignores(plugin: Any, method: str, argument: int) -> bool:
+    """Does the method name an argument with that number, and never use it?"""
+    for function in (each for each, _ in _functions(type(plugin)) if each.name == method):
+        used = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+        return any(each.arg not in used for each in function.args.args[argument : argument + 1])
+    return False
 
 
 def places(plugin: Any, kind: Any) -> list[Place]:
