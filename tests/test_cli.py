@@ -117,7 +117,7 @@ def test_a_swept_evaluator_gets_a_column():
 def test_many_learners_get_no_empty_table():
     learners = [f"q-learning:rate=0.{n}" for n in range(1, 10)]
     text = repr(ctaskfw.run("ax-cpt:repetitions=20", learners, runs=1, jobs=0))
-    assert "pairs: its numbers" in text
+    assert "pairs: numbers such as" in text
     assert "pairs: 1 run" not in text
 
 

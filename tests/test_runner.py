@@ -3,6 +3,7 @@
 import random
 import subprocess
 import sys
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -174,6 +175,27 @@ def test_presentations_are_those_that_were_played(here, no_figures):
         assert results.presentations(learner, "two-step") == 250
         steps = results.mean("trials", learner, "12-ax").mean
         assert results.presentations(learner, "12-ax") == epochs * steps
+
+
+@attrs.frozen
+class Patchy:
+    absent: ClassVar = {"reached": "never"}
+
+    def evaluate(self, record):
+        if record.feedback != "none":
+            return {"reached": 7.0, "by[cue]": 1.0, "own": 1.0}
+        return {"own": 2.0} if type(record.learner).__name__ == "Lookup" else {}
+
+
+def test_an_earlier_phase_never_stands_in_for_the_last():
+    results = quick(ToCriterion, ["chance", "lookup"], Patchy)
+    rows = [line.split()[1:] for line in repr(results).splitlines()]
+    assert ["reached", "never", "never"] in rows
+    assert ["reached", "(train)", *["7.000", "±", "0.000"] * 2] in rows
+    assert ["own", "2.000", "±", "0.000"] in rows
+    assert np.isnan(results.values("reached", "chance")).all()
+    assert results.mean("reached", "chance", phase="train").mean == 7
+    assert "patchy: numbers such as by[cue] are in summary.csv" in repr(results)
 
 
 def test_a_metric_of_an_earlier_phase_says_so():

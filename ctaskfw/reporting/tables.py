@@ -38,8 +38,10 @@ def tables(results: Results) -> list[Table]:
 def _table(results: Results, evaluator: Label, entries: list[Entry]) -> Table:
     is_error = evaluator.name == "error"
     texts: dict[tuple[Label, str], dict[Label, str]] = {}
-    for entry in entries:
-        for metric, text in _means(entry).items():
+    earlier = _of_earlier_phases(results, entries)
+    for entry in (each for each in entries if each.scores):
+        last = _facts(results, entry.task).phases[-1]
+        for metric, text in _means(entry, last, earlier).items():
             if metric in _HEADLINES if is_error else "[" not in metric:
                 texts.setdefault((entry.task, metric), {})[entry.learner] = text
     texts = {line: own for line, own in texts.items() if line[1] != "trials" or _varies(own)}
@@ -53,7 +55,8 @@ def _table(results: Results, evaluator: Label, entries: list[Entry]) -> Table:
     lines = sorted(texts, key=lambda line: order[line[0]])
     learners = list(dict.fromkeys(entry.learner for entry in entries))
 
-    names = _of_earlier_phases(results, entries)
+    worded = {metric for entry in entries for metric in entry.absent}
+    names = {x: f"{x[1]} ({phase})" for x, phase in earlier.items() if x[1] not in worded}
     rows = [["task", "metric", *map(str, learners)]]
     for task, metric in lines:
         cells = (texts[task, metric].get(each) or stops.get((task, each), "") for each in learners)
@@ -84,12 +87,15 @@ def _facts(results: Results, task: Label) -> TaskFacts:
 
 
 def _of_earlier_phases(results: Results, entries: list[Entry]) -> dict[tuple[Label, str], str]:
-    """A metric that the last phase lacks is shown with the name of the phase that it is from."""
-    latest = {(each.task, metric): phase for each in entries for phase, metric in each.columns}
+    """For each metric that no learner has in the last phase, the latest phase in which one does."""
+    found: dict[tuple[Label, str], set[str]] = {}
+    for entry in entries:
+        for phase, metric in entry.columns:
+            found.setdefault((entry.task, metric), set()).add(phase)
     return {
-        (task, metric): f"{metric} ({phase})"
-        for (task, metric), phase in latest.items()
-        if phase in _facts(results, task).phases[:-1]
+        line: max(phases, key=order.index)
+        for line, phases in found.items()
+        if phases <= set((order := _facts(results, line[0]).phases)[:-1])
     }
 
 
@@ -99,19 +105,20 @@ def _varies(texts: dict[Label, str]) -> bool:
     return len({mean for mean, _, _ in numbers}) > 1 or any(e.strip("0.") for _, _, e in numbers)
 
 
-def _means(entry: Entry) -> dict[str, str]:
-    """Each metric in the last phase that has it. One that some runs lack says so."""
+def _means(entry: Entry, last: str, earlier: dict[tuple[Label, str], str]) -> dict[str, str]:
+    """Each metric in the phase that its row shows. One that some runs lack says so."""
     if not entry.scores:
         return {}
     values = entry.scores.values
-    phase = entry.columns[-1][0] if entry.columns else ""
     texts = {}
     for (when, metric), column in zip(entry.columns, values.T, strict=True):
-        if metric in entry.absent and when != phase:
+        if when != earlier.get((entry.task, metric), last):
             continue
         mean, sem, n = statistics.mean_and_sem(column)
         lacking = f", {entry.absent.get(metric, 'none')} in {len(values) - n}"
-        texts[metric] = statistics.brief(mean, sem, n) + (lacking if n < len(values) else "")
+        # Its words for the last phase then have a row of their own.
+        name = f"{metric} ({when})" if metric in entry.absent and when != last else metric
+        texts[name] = statistics.brief(mean, sem, n) + (lacking if n < len(values) else "")
     return dict(entry.absent) | texts
 
 
@@ -187,14 +194,15 @@ def _claims(results: Results) -> Iterator[str]:
 
 
 def _untabled(results: Results) -> list[str]:
-    """Evaluators whose numbers are too many for a table."""
+    """Evaluators with indexed metrics, which are too many for a table."""
     metrics: dict[Label, list[str]] = {}
     for entry in (each for each in tidy.with_pools(results) if each.scores and not results.claims):
-        metrics.setdefault(entry.evaluator, []).extend(metric for _, metric in entry.columns)
+        indexed = (metric for _, metric in entry.columns if "[" in metric)
+        metrics.setdefault(entry.evaluator, []).extend(indexed)
     return [
-        f"{evaluator}: its numbers, such as {own[0]}, are in summary.csv and scores.csv (--out)."
+        f"{evaluator}: numbers such as {own[0]} are in summary.csv and scores.csv (--out)."
         for evaluator, own in metrics.items()
-        if own and all("[" in metric for metric in own)
+        if own and evaluator.name != "error"
     ]
 
 

@@ -337,7 +337,10 @@ class Results(Delivered):
         by_phase = {when: values for _, when, values in named}
         if phase is not None and phase not in by_phase:
             raise unknown("phase", phase, by_phase)
-        return named[0][0], by_phase[phase or named[-1][1]]
+        entry, latest, values = named[-1]
+        if not phase and metric in entry.absent and latest != self.facts[task].phases[-1]:
+            return entry, np.full(len(values), np.nan)  # Not reached, say, in the last phase.
+        return entry, by_phase[phase or latest]
 
     def judged_by(self, study: "Resolved") -> "Results":
         results = attrs.evolve(self, study=study.label, judge=study.plugin)
