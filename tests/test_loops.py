@@ -127,6 +127,7 @@ def test_levels_and_quantities_become_inputs():
         *((present((level,)), "do not fit") for level in (-1, 2, 0.5, np.nan)),
         *((present((0,), options=(k,)), "numbers of its 3") for k in (-1, 3, 0.5)),
         *((present((0,), best=k), "not on offer") for k in (-2, 3)),
+        (present((0,), options=(1, 0, 1)), "look like a mask"),
         (present(), "a level of each of 1"),
     ],
 )
@@ -146,6 +147,12 @@ def test_a_list_pays_for_the_answer_and_a_world_tells_its_best():
     assert set(played(shows=(present(best=0),), feedback="label").answers) == {0}
     with pytest.raises(ValueError, match="needs a best response"):
         played(feedback="label")
+
+
+def test_a_step_with_no_choice_is_told_its_one_response_and_is_not_scored():
+    found = played(shows=(present(options=(2,)),), feedback="label")
+    assert set(found.answers) == {2}
+    assert np.isnan(found.errors).all()
 
 
 @attrs.frozen

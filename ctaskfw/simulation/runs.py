@@ -82,7 +82,9 @@ def naming_the_rate(learner: Any) -> Iterator[None]:
         yield
     except NotFinite as error:
         names = " or ".join(f"'{name}'" for name in rates(type(learner)))
-        advice = f"lower {names}" if names else "`ctaskfw check` may say why"
+        advice = "`ctaskfw check` may say why" + f". If learning ran away, lower {names}" * bool(
+            names
+        )
         raise NotFinite(f"the learner's probabilities are not finite; {advice}") from error
 
 

@@ -82,6 +82,8 @@ class WorldStage(Plugged):
             if not 0 <= offered[n] < responses or offered[n] % 1:
                 fault("the options {} must be numbers of its {} responses", offered, responses)
             log.options[t, int(offered[n])] = True
+        if len(offered) == responses > 2 and not log.options[t, 2:].any():
+            fault("the options {} look like a mask, which must be of True and False", offered, None)
         best = int(shown.best)
         if best != -1 and not (0 <= best < responses and log.options[t, best]):
             fault("the best response, {}, is not on offer: mask {}", shown.best, log.options[t])
@@ -115,7 +117,10 @@ class WorldStage(Plugged):
         reward, log.done[t], over, log.truncated[t] = earned
         if not math.isfinite(reward):
             fault("a reward must be a finite number, not {}", reward, None)
-        if self.rules.tells and log.best[t] < 0:
-            fault("feedback=label needs a best response on every trial", None, None)
-        self.rules.pay(log, t, reward, log.best[t])
+        answer = log.best[t]
+        if self.rules.tells and answer < 0:
+            if log.options[t].sum() > 1:
+                fault("feedback=label needs a best response wherever there is a choice", None, None)
+            answer = log.responses[t]
+        self.rules.pay(log, t, reward, answer)
         return self.rules.is_met(log, t) or bool(over)
