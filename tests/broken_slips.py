@@ -10,15 +10,8 @@ from broken_trials import Delta, Echo, Traces
 from ctaskfw import Experiment, Item, Skip, Task, earn, param, present, softmax
 
 
-class DropsItsUpdate(Delta):
-    breaks, hint = "no-slips", "'values' becomes a new array"
-
-    def update(self, values, x, outcome):
-        values = values * 0.9
-
-
 class DropsItsClip(Delta):
-    breaks, hint = "no-slips", "line 24: np.clip(values, 0, 1)"
+    breaks, hint = "no-slips", "line 17: np.clip(values, 0, 1)"
 
     def update(self, values, x, outcome):
         np.clip(values, 0, 1)

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given, settings
 
+import broken_details as details
 import broken_plugins as broken
 import broken_slips
 import broken_tasks
@@ -10,12 +11,14 @@ from ctaskfw.testing import checking, strategies
 from ctaskfw_learners import Mackintosh
 from support import ROOT, TwoRates, names
 
-AHEAD = "stops-at-the-end looks-at-options credit-stays-inside"
+AHEAD = (
+    "stops-at-the-end looks-at-options credit-stays-inside looks-at-every-row looks-past-a-cut-off"
+)
 RANDOM = "favours-no-response favours-no-input forgets-the-oldest settles-over-phases"
 BROKEN = {
-    "learner": broken.LEARNERS + broken_trials.LEARNERS + broken_slips.LEARNERS,
-    "task": broken_tasks.TASKS + broken_slips.TASKS,
-    "evaluator": broken_tasks.EVALUATORS + broken_slips.EVALUATORS,
+    "learner": broken.LEARNERS + broken_trials.LEARNERS + broken_slips.LEARNERS + details.LEARNERS,
+    "task": broken_tasks.TASKS + broken_slips.TASKS + details.TASKS,
+    "evaluator": broken_tasks.EVALUATORS + broken_slips.EVALUATORS + details.EVALUATORS,
     "effect": broken_tasks.EFFECTS,
 }
 
@@ -59,7 +62,7 @@ def test_every_check_has_a_broken_plugin():
         (broken.SoundWithADict, "learns-by-its-rate shortcuts-agree"),
         (broken.TwoLayers, "learns-by-its-rate shortcuts-agree"),
         (broken_trials.Delta, AHEAD),
-        (broken_trials.Traces, "learns-by-its-rate"),
+        (broken_trials.Traces, "learns-by-its-rate looks-past-a-cut-off"),
         (TwoRates, f"learns-by-its-rate {AHEAD}"),
         (broken_tasks.Lights, "world-symmetries"),
         (broken_tasks.Blocking, ""),
@@ -93,11 +96,28 @@ def test_a_correct_plugin_passes(plugin, skipped):
         (broken_slips.Reverses, "clocks-are-right clocks-go-round"),
         (broken_tasks.Doors, "pay-and-change-are-apart changes-reach-all"),
         (broken_tasks.Baited, "best-earns-most best-pays-a-guesser"),
+        (details.Noisy, "noise-goes-both-ways"),
+        (details.Valenced, "good-and-bad-news"),
+        (details.Forgetful, "fading-favours-the-recent"),
+        (details.Biased, "learns-by-its-rate-throughout"),
+        (details.Actor, "learns-among-options"),
+        (details.Walk, "least-values-differ episodes-start-afresh"),
+        (details.Timed, "restarts-only-at-an-end cut-off-alike"),
+        (details.TwoDown, "streaks-start-again"),
+        (details.Windows, "early-and-late"),
+        (details.Entropy, "bits-and-nats"),
+        (details.Detection, "unscored-trials numbers-in-any-phase"),
+        (details.Shares, "any-order-of-responses"),
     ],
 )
 def test_the_mended_twin_of_a_broken_plugin_passes(plugin, rules):
     checks = [each for each in testing.checks_for(plugin) if each.rule.name in rules.split()]
     assert [each().status for each in checks] == ["passed"] * len(rules.split())
+
+
+def test_a_threshold_of_a_half_is_taken_as_meant():
+    (check,) = (x for x in testing.checks_for(details.Binary) if x.rule.name == "learns-quantities")
+    assert "inputs > 0.5" in check().detail
 
 
 def test_a_parameter_may_matter_only_in_long_episodes():

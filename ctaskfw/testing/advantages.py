@@ -10,6 +10,7 @@ from ctaskfw.contracts.errors import Skip
 from ctaskfw.contracts.trials import Rng
 from ctaskfw.simulation.compiled.states import fresh
 from ctaskfw.simulation.compiled.twins import as_numbers, as_options
+from ctaskfw.testing.rules import snapshot
 from ctaskfw.testing.tasks import Case
 
 _SURE, _SUSPECT = 4.5, 1.5  # In standard errors.
@@ -52,19 +53,42 @@ def comparisons(case: Case) -> list[Comparison]:
 def losses(case: Case) -> Iterator[Comparison]:
     """Where luck was drawn beforehand, and is hidden, even the best response is sure to lose at
     some places. So that counts only if it never wins at places that look the same, or loses over
-    them all."""
+    them all, or loses by one amount throughout a run."""
     sure = [each for each in comparisons(case) if each.is_lost(_SURE)]
-    yield from (each for each in sure if np.ptp(each.gains))
     rng, responses = np.random.default_rng(case.run), len(case.experiment.responses)
+    is_open = sure and all(_hides_no_luck(each, responses) for each in case.experiment.worlds)
+    yield from (each for each in sure if is_open or np.ptp(each.gains))
     alike = defaultdict[Any, list[float]](list)
     for world, visited in _runs(case, rng) if sure else ():
+        own: dict[Any, Comparison] = {}
         for n in rng.permutation(len(visited))[: 20 * _PLACES]:
             for each in _compare(world, visited[n], responses, 2 * n > len(visited), rng, 1):
                 alike[each.levels, each.is_late] += each.gains
+                own.setdefault(each[:3], each._replace(gains=[])).gains.extend(each.gains)
+        steady = (x for x in own.values() if len(x.gains) >= 20 and np.ptp(x.gains) < 1e-9)
+        yield from (each for each in steady if each.gains[0] < -1e-9)
     for loss in sure:
         usual = loss._replace(gains=alike[loss.levels, loss.is_late])
         if (len(usual.gains) >= 20 and max(usual.gains) <= 0) or usual.is_lost(_SUSPECT * 2):
             yield loss
+
+
+def _hides_no_luck(world: Any, responses: int) -> bool:
+    """Does its state follow from what has been shown, and from the responses?"""
+    rng = np.random.default_rng(0)
+    if len({str(snapshot(world.start(rng))) for _ in range(_SAMPLES)}) > 1:
+        return False
+    for place in places(world, responses, 5, rng)[:_SAMPLES]:
+        following: dict[str, list[object]] = {}
+        for _ in range(_SAMPLES):
+            shown = world.show(state := fresh(place), rng)
+            if np.any(np.array(as_numbers(shown.levels)) % 1):  # Noise may blur a quantity.
+                return False
+            world.respond(state, shown, response := rng.choice(offered(shown, responses)), rng)
+            seen = str((shown.levels, response))
+            if following.setdefault(seen, snapshot(state)) != snapshot(state):
+                return False
+    return True
 
 
 def _runs(case: Case, rng: Rng) -> Iterator[tuple[Any, list[Any]]]:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import attrs
@@ -69,6 +70,19 @@ def counts_are_whole(task: Any) -> None:
         is_meant &= not any(d == 1 for what, d in offsets.items() if "group" in what)
         for what in (what for what, offset in offsets.items() if offset == -1):
             require(is_meant, f"the {what} go by {name} − 1")
+
+
+@rule("A count is compared with < for <=, so it is one short.")
+def least_values_differ(task: Any) -> None:
+    """If each higher value of a whole number gives another task, its lowest two do too."""
+    task = attrs.evolve(task, holdout=())
+    for name, each in parameters(type(task)).items():
+        if each.kind is int and each.low == 0 and name not in parameters(Task):
+            runs = (Case(attrs.evolve(task, **{name: value}), 0).trials() for value in range(4))
+            with suppress(ValueError):  # It has too few values.
+                if next(runs) == (one := next(runs)):
+                    two, three = runs
+                    require(two in (one, three), f"{name}=0 and {name}=1 give the same trials")
 
 
 def _of_trials(case: Case) -> Counts:

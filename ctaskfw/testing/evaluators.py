@@ -3,6 +3,7 @@
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache, partial
+from itertools import product
 from typing import Any
 
 import attrs
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import declared_names
 from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.experiment import Experiment, Phase
 from ctaskfw.contracts.trials import Rng
 from ctaskfw.contracts.world import Shown, World, earn, present
 from ctaskfw.matrix.job import evaluate
@@ -21,6 +23,7 @@ from ctaskfw.simulation.randomness import Streams
 from ctaskfw.simulation.runs import History, simulate
 from ctaskfw.testing import strategies
 from ctaskfw.testing.generators import global_seed, require_own_seeds
+from ctaskfw.testing.problems import showing
 from ctaskfw.testing.rules import Rule, on_worker, require, rule_maker, snapshot
 from ctaskfw.testing.strategies import FactorialTask
 
@@ -88,6 +91,37 @@ def numbers(case: Case) -> None:
         for name, value in scores.items():
             if name.partition("[")[0] in declared_names(case.evaluator, "proportions"):
                 require(np.all((value >= -1e-9) & (value <= 1 + 1e-9)), f"'{name}' is {value}")
+
+
+@attrs.frozen(kw_only=True)
+class _Uneven(FactorialTask):
+    """Its phases have one answer only, then a single trial, then everything, and then a test."""
+
+    def build(self, rng: Rng) -> Experiment:
+        items = super().build(rng).items
+        first = [item.name for item in items if item.response == items[0].response]
+        phases = [Phase("one answer", first), Phase("one trial", first[:1], repetitions=1)]
+        return Experiment(items, [*phases, Phase("all"), Phase("test", feedback="none")])
+
+
+@attrs.frozen(kw_only=True)
+class _OneAnswer(FactorialTask):
+    def build(self, rng: Rng) -> Experiment:
+        return Experiment(super().build(rng).items[::2], responses=("R0", "R1"))
+
+
+@rule(
+    "A mean of nothing: a phase may lack an answer, a second trial, or feedback. Leave the metric "
+    "out there.",
+    st.just,
+    count=1,
+)
+def numbers_in_any_phase(evaluator: Any) -> None:
+    """It gives finite numbers in a phase of one answer, or of one trial, and in a test."""
+    for kind, first in product((_Uneven, _OneAnswer), (0, 1)):
+        task = kind(levels=(2, 2), answers=(first, 1 - first) * 2, repetitions=5)
+        with showing(case := Case(evaluator, task, _learner("rescorla-wagner"), 0)):
+            case.scores()
 
 
 @rule("It draws from somewhere other than record.rng(), or keeps something from an earlier run.")

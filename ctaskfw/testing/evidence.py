@@ -12,6 +12,7 @@ from ctaskfw.contracts.errors import Skip
 from ctaskfw.contracts.parameters import rates
 from ctaskfw.contracts.trials import Array, Trials
 from ctaskfw.simulation.compiled.calling import interpreting
+from ctaskfw.testing import source
 from ctaskfw.testing.cases import (
     Case,
     takes_labels,
@@ -108,6 +109,8 @@ def latest_trial_counts(learner: Any) -> None:
 
     with showing(case):
         is_late = not any(counts(t, t + 1) for t in range(12)) and counts(0, 2)
+        # One that needs the next input, or the next response, must keep the step until then.
+        is_late = is_late and not source.uses(learner, "next_row", "next_input", "done")
     require(not is_late, "the latest trial never makes a difference", example=case)
 
 

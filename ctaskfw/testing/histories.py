@@ -1,5 +1,6 @@
 """The checks of a world that goes by what it has shown, or by how well it has been played."""
 
+import ast
 from itertools import product
 from typing import Any
 
@@ -12,7 +13,7 @@ from ctaskfw.testing import source
 from ctaskfw.testing.advantages import offered, places
 from ctaskfw.testing.rules import Rule, numbers_in, require, rule_maker
 from ctaskfw.testing.tasks import Case
-from ctaskfw.testing.worlds import has_world, logs_of, own_case
+from ctaskfw.testing.worlds import has_world, logs_of, neighbours, own_case
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, own_case, count=1, applies=has_world)
@@ -20,7 +21,11 @@ _LAGS = range(1, 13)
 _STREAK = r"(right|correct)( \w+)? in a row|consecutive(ly)? (right|correct)"
 
 
-@rule("A foil is drawn from all the stimuli, and so is sometimes the target. Draw again if it is.")
+@rule(
+    "A foil is drawn from all the stimuli, and so is sometimes the target. Draw again if it is.",
+    neighbours,
+    count=8,
+)
 def foils_are_no_matches(case: Case) -> None:
     """If a response is best only when a stimulus repeats an earlier step's, it is best whenever
     that stimulus does."""
@@ -93,3 +98,35 @@ def _after(world: Any, place: Any, shown: Any, response: int) -> Any:
     state = fresh(place)
     world.respond(state, shown, response, np.random.default_rng(0))
     return numbers_in(state)
+
+
+def _tests_of_equality(task: Any) -> list[source.Place]:
+    """Of something that its code counts up."""
+    counted = {ast.unparse(each.node.target) for each in source.places(task, ast.AugAssign)}
+    return [
+        place
+        for place in source.places(task, ast.Compare)
+        if isinstance(place.node.ops[0], ast.Eq) and ast.unparse(place.node.left) in counted
+    ]
+
+
+@rule(
+    "The count is not set back when it is reached, so it is reached only once.",
+    applies=lambda task: has_world(task) and _tests_of_equality(task),
+)
+def streaks_start_again(case: Case) -> None:
+    """A count of right responses that is compared with == does not run far past its mark."""
+    watched = _tests_of_equality(case.task)
+    excess = dict.fromkeys(watched, 0.0)
+
+    def look(place: source.Place, value: source.Value) -> None:
+        if (mark := value(place.node.comparators[0])) > 1:
+            excess[place] = max(excess[place], float(value(place.node.left) - mark))
+
+    logs = logs_of(case, 400)
+    with source.watching(watched, look):
+        next(logs)
+        guessing = dict(excess)
+        next(logs)
+    for place, most in excess.items():
+        require(most < 10 + 2 * guessing[place] or not 0 < guessing[place] < 15, str(place))

@@ -1,7 +1,8 @@
 """The checks that a learner learns, from all that it says it can take."""
 
+import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
@@ -16,7 +17,7 @@ from ctaskfw.contracts.trials import Array, Space
 from ctaskfw.simulation.compiled.calling import interpreting
 from ctaskfw.simulation.compiled.reach import names_used
 from ctaskfw.simulation.log import likeliest, miss
-from ctaskfw.testing import source
+from ctaskfw.testing import source, strategies
 from ctaskfw.testing.cases import (
     Case,
     as_log,
@@ -34,7 +35,7 @@ from ctaskfw.testing.problems import (
     showing,
     taught,
 )
-from ctaskfw.testing.rules import Rule, numbers_in, require, rule_maker, snapshot
+from ctaskfw.testing.rules import Broken, Rule, numbers_in, require, rule_maker, snapshot
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1)
@@ -126,14 +127,36 @@ def learns_three_responses(learner: Any) -> None:
     _require_by_cue(learner, 3, main_feedback(learner))
 
 
+@rule(
+    "It numbers the responses that it has met, as np.unique and scikit-learn's classes_ do.",
+    applies=takes_labels,
+)
+def learns_with_a_spare_response(learner: Any) -> None:
+    """It learns two answers although the first of three responses is never one."""
+    answers = (1,) if is_blind(learner) else (2, 1)
+    _require_mastery(learner, categories(len(answers), responses=3), answers, "label")
+
+
 @rule("It takes inputs for 0 or 1, as in x == 1, x > 0 or astype(int).")
 def learns_quantities(learner: Any) -> None:
     """It learns which of two quantities is the larger."""
+    feedback = main_feedback(learner)
     if is_blind(learner):
         raise Skip("it does not look at its input")
     for low, high in (0.2, 0.8), (0.1, 0.45), (0.55, 0.95):
-        space = quantities((high, low), (low, high))
-        _require_mastery(learner, space, (1, 0), main_feedback(learner))
+        try:
+            _require_mastery(learner, quantities((high, low), (low, high)), (1, 0), feedback)
+        except Broken:  # It may take such near inputs for one.
+            require_graded_inputs(learner)
+            space = quantities((high, low) * 4, (low, high) * 4)
+            _require_mastery(learner, space, (1, 0), feedback)
+
+
+def require_graded_inputs(learner: Any) -> None:
+    """A threshold of a half is no slip, as x == 1 and x > 0 may be."""
+    for place in source.places(learner, ast.Compare):
+        if re.fullmatch(r".*\b(x|inputs)\b.* >=? 0\.5\b.*", ast.unparse(place.node)):
+            raise Skip(f"it takes inputs for present or absent, in {place}")
 
 
 @rule(
@@ -231,6 +254,8 @@ def _single_showings(learner: Any, length: int) -> Iterator[Case]:
 
 @rule(
     "A loop stops one short or starts one late, or a last batch is dropped.",
+    lambda learner: st.sampled_from(strategies.neighbours(learner, below=2)),
+    count=4,
     applies=writes_whole_phases,
 )
 def learns_every_trial(learner: Any) -> None:
@@ -301,15 +326,48 @@ def learns_by_its_rate_once(learner: Any) -> None:
             require(not is_square, f"they change with the square of '{name}'", example=case)
 
 
+@rule("One of its updates, such as that of a bias, is not multiplied by the rate.")
+def learns_by_its_rate_throughout(learner: Any) -> None:
+    """If learning rates of 0 stop it telling inputs apart, they also stop it taking to one answer,
+    unless that has a parameter of its own."""
+    feedback, still = main_feedback(learner), _with_zeros(learner, rates(type(learner)))
+
+    def gain(of: Any, answers: tuple[int, int]) -> float:
+        """How much likelier the answers are after they have been taught than after the others."""
+        case = taught(of, categories(2), answers, 20, feedback)
+        other = attrs.evolve(case, trials=otherwise(case.trials, slice(None)))
+        return float((case.result() - other.result())[[0, 1], answers].mean())
+
+    if feedback == "none" or still == learner or gain(still, (0, 0)) < 0.3:
+        return
+    has_its_own = any(
+        gain(_with_zeros(still, [name]), (0, 0)) < 1e-9 < gain(_with_zeros(learner, [name]), (0, 1))
+        for name in parameters(type(learner))
+    )
+    is_stopped = 3 * gain(still, (0, 1)) < gain(learner, (0, 1)) > 0.3
+    require(has_its_own or not is_stopped, "it still takes to one answer", example=still)
+
+
+def _with_zeros(learner: Any, names: Iterable[str]) -> Any:
+    """As far as their ranges allow."""
+    declared = parameters(type(learner))
+    allowed = (n for n in names if declared[n].kind is float and (declared[n].low or 0) <= 0)
+    return attrs.evolve(learner, **dict.fromkeys(allowed, 0.0))
+
+
 @rule(
     "A count or a weight grows without bound, and exp overflows; a product underflows; or a slot "
     "of a memory keeps its old answer."
 )
 def long_runs(learner: Any) -> None:
-    """After thousands of trials it still gives probabilities, and knows what it knew after 60."""
-    for feedback in feedback_of(learner):
-        early, case = (taught(learner, categories(2), (0, 1), n, feedback) for n in (30, 1500))
-        with showing(case), interpreting(False):
-            before, after = (np.trace(each.result()) / 2 for each in (early, case))
+    """After thousands of trials it still gives probabilities, and knows what it knew early on."""
+    for feedback in feedback_of(learner):  # A count of 8 bits is back at 0 after 1,536.
+        runs = [taught(learner, categories(2), (0, 1), n, feedback) for n in (8, 30, 1536)]
+        with showing(case := runs[-1]), interpreting(False):
+            *early, after = (np.trace(each.result()) / 2 for each in runs)
+        before = max(early)
         seen = f"it gives the answer a probability of {before:.2f}, and later of {after:.2f}"
         require(feedback != "label" or before < 0.8 or after > 0.6, seen, example=case)
+    contradicted = attrs.evolve(case, trials=otherwise(case.trials, slice(None, None, 3)))
+    with showing(contradicted), interpreting(False):
+        contradicted.result()

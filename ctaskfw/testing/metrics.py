@@ -20,11 +20,14 @@ from ctaskfw.testing.strategies import FactorialTask
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1)
-_QUALIFIER = r"((mean|final|late|test|half|relative|normali[sz]ed)_)?"
+_QUALIFIER = r"((mean|final|late|test|train(ed)?|transfer|half|relative|normali[sz]ed)_)?"
 _GOOD = re.compile(_QUALIFIER + r"(accuracy|(p_)?correct)")
 _BAD = re.compile(_QUALIFIER + r"(error(_rate)?|brier(_score)?|(log_?)?loss|nll|r?mse)")
 _OF_PROBES = re.compile(rf"(probe|untrained)_({_GOOD.pattern}|{_BAD.pattern})")
-_MEAN = re.compile(_QUALIFIER + r"(entropy|accuracy|error_rate|brier(_score)?|mse)|mean_.*")
+_MEAN = re.compile(
+    _QUALIFIER + r"(entropy|accuracy|error_rate|brier(_score)?|mse)|mean_.*|\w+_entropy"
+)
+_INFORMATION = _QUALIFIER + r"(entropy|log_?loss|surprisal)(_nats)?(\[.*)?"
 _DETECTIONS = re.compile(r"(hit|miss|false_alarm|fa|correct_rejection)_rate")
 _WIN, _LOSS = "(wins?|won|reward(ed)?)", "(lose|loss|lost|unrewarded)"
 _STAY, _SHIFT = "(stay|repeat)", "(shift|switch)"
@@ -64,6 +67,8 @@ def known_answers(evaluator: Any) -> None:
     """Errors fall and accuracy rises from a learner that is wrong to one that is right, and a
     learner that always stays after a win, and shifts after a loss, is found to."""
     task = FactorialTask(levels=(3, 2), answers=(1, 0, 2, 0, 2, 1), repetitions=20)
+    if not _scores(evaluator, task, _Hedger(0.5)):  # It may need a probe.
+        task = attrs.evolve(task, holdout=("a0b0",))
     right, guessing, wrong = (_scores(evaluator, task, _Hedger(p)) for p in (0.98, 1 / 3, 0.01))
     for name in right.keys() & guessing.keys() & wrong.keys():
         sign = bool(_GOOD.fullmatch(name)) - bool(_BAD.fullmatch(name))
@@ -99,6 +104,18 @@ def means_are_means(evaluator: Any) -> None:
         if _MEAN.fullmatch(name) or name in declared_names(evaluator, "proportions"):
             doubles = not np.ndim(few[name]) and few[name] and np.isclose(many[name] / few[name], 2)
             require(not doubles, f"'{name}' is {few[name]} with 4 items, and {many[name]} with 8")
+
+
+@rule("It takes np.log for np.log2, or the other way round.")
+def bits_and_nats(evaluator: Any) -> None:
+    """If its docstring or a metric's name speaks only of bits, or only of nats, a guess between two
+    responses is not found to be worth one of the other."""
+    scores = _scores(evaluator, FactorialTask(levels=(2, 2), answers=(1, 0, 0, 1)), _Hedger(0.5))
+    words = set(re.findall("[a-z]+", f"{type(evaluator).__doc__} {list(scores)}".lower()))
+    for name, value in scores.items() if len(words & {"bits", "nats"}) == 1 else ():
+        is_nats = np.allclose(value, np.log(2))
+        is_bits = np.allclose(value, 1) and re.fullmatch(_INFORMATION, name)
+        require(not (is_nats if "bits" in words else is_bits), f"'{name}' is {value}")
 
 
 @rule("It is in other units than its greatest value, such as bits and nats, and a clip hides that.")

@@ -1,7 +1,9 @@
 """The checks of a learner that is written as one trial."""
 
+import ast
 import re
 from contextlib import suppress
+from itertools import combinations
 from typing import Any
 
 import attrs
@@ -17,7 +19,7 @@ from ctaskfw.simulation.compiled.calling import collecting_notices, interpreting
 from ctaskfw.simulation.compiled.states import fresh
 from ctaskfw.simulation.log import NONE, Log
 from ctaskfw.simulation.onetrial import latents_of
-from ctaskfw.testing import problems, strategies
+from ctaskfw.testing import problems, source, strategies
 from ctaskfw.testing.cases import (
     ROUNDING,
     Case,
@@ -76,6 +78,34 @@ def numbers_stay(case: Case) -> None:
             with suppress(TypeError):  # It needs a plain number there.
                 after = case.replay(boxed, log)[0][place]
                 require(after == part, f"it means to change entry {place} of the state, {part}")
+
+
+def _rebound(learner: Any) -> dict[int, source.Place]:
+    """The assignments to a name that was unpacked from the state, by its place there."""
+    found, assignments = {}, source.places(learner, ast.Assign)
+    for first, later in combinations(assignments, 2):
+        function, names = first.function, getattr(first.node.targets[0], "elts", [])
+        if function is later.function and function.name in ("act", "update"):
+            is_state = ast.unparse(first.node.value) == function.args.args[1].arg
+            names, name = list(map(ast.unparse, names)), ast.unparse(later.node.targets[0])
+            if is_state and name in names and "*" not in "".join(names):
+                found[names.index(name)] = later
+    return found
+
+
+@rule(
+    "Assigning to a name leaves the array that it stood for as it was. Write name[...] = new.",
+    st.just,
+    count=1,
+    applies=lambda learner: writes_one_trial(learner) and _rebound(learner),
+)
+def assignments_reach_the_state(learner: Any) -> None:
+    """No part of the state that it assigns to stays for ever at one value throughout."""
+    cases = [problems.varied(learner, seed) for seed in range(3)]
+    ends = [case.replay(case.start(), problems.eventful(case))[0] for case in cases]
+    for part, place in _rebound(learner).items():
+        values = np.unique(numbers_in([state[part] for state in (cases[0].start(), *ends)]))
+        require(len(values) != 1, f"{place}, and yet the state's stays at {values[:1]}")
 
 
 @rule(
@@ -215,6 +245,12 @@ def missed_responses(case: Case) -> None:
         found.append(case.replay(case.start(), log)[1].probabilities)
     mistaken = np.array_equal(found[0], found[1]) and not np.array_equal(found[0], found[2])
     require(not mistaken, "it does the same as if the last response had been made")
+    told = problems.taught(case.learner, problems.categories(1, responses=3), [0], 4, "label")
+    leads = []
+    for log in as_log(told.trials), Log.of(told.trials):
+        state = told.replay(told.start(), log)[0]
+        leads.append(np.ptp(told.output(state)[0, 1:]))
+    require(leads[0] > 0 or leads[1] < 1e-9, "only then does the last response differ from another")
 
 
 @st.composite

@@ -14,7 +14,7 @@ from ctaskfw.simulation.compiled.calling import interpreting
 from ctaskfw.simulation.log import likeliest, miss
 from ctaskfw.testing.cases import Case, takes_labels, writes_whole_phases
 from ctaskfw.testing.invariants import weights_of
-from ctaskfw.testing.learning import is_blind
+from ctaskfw.testing.learning import is_blind, require_graded_inputs
 from ctaskfw.testing.problems import (
     categories,
     main_feedback,
@@ -47,6 +47,8 @@ def learns_from_every_input(learner: Any) -> None:
         ]
         with showing(cases[0]), interpreting(False):
             differs = any(np.ptp(case.result(), axis=0).any() for case in cases)
+        if not differs:
+            require_graded_inputs(learner)
         require(differs, f"input {column + 1} of 3 makes no difference", example=cases[0])
 
 
@@ -136,7 +138,9 @@ def learns_with_all_its_state(learner: Any) -> None:
     usual, after_more = (case.after(each, trials[16:]) for each in (short, long))
     # With the same last trials, so that a memory of just those does not count.
     after_fewer = case.after(short, trials[19:])
-    arrays = zip(*map(weights_of, (usual, after_more, after_fewer)), strict=False)
+    each_state = list(map(weights_of, (usual, after_more, after_fewer)))
+    # A list that grows has no arrays that match.
+    arrays = zip(*each_state, strict=True) if len(set(map(len, each_state))) == 1 else ()
     for number, (own, more, fewer) in enumerate(arrays, 1):
         if np.array_equal(own, more) and own.shape == fewer.shape and (own != fewer).any():
             before, own[...] = case.output(usual), fewer

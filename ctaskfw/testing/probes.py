@@ -42,14 +42,16 @@ def tests_teach_nothing(case: Case) -> None:
 
 @rule("A phase names the wrong items. One that is meant as a probe needs count=0.")
 def items_are_shown(case: Case) -> None:
-    """Every item that has a count is in some phase, and is trained if another of the task's is
-    named twice and its own group is trained."""
+    """Every item that has a count is in some phase, and is trained if its own group is and
+    another seems to stand in its place: one that is named twice, or has no count."""
     experiment = case.experiment
     trained = np.asarray(experiment.training.any(axis=0))
     has_repeats = any(len(set(x.items or ())) < len(x.items or ()) for x in experiment.phases)
+    named = (experiment.find(x.items or ()) for x in experiment.phases if x.feedback != "none")
+    has_stand_in = has_repeats or not all(experiment.items[n].count for own in named for n in own)
     for n, item in enumerate(experiment.items):
         require(experiment.counts[:, n].any() or not item.count, f"no phase shows '{item.name}'")
-        if has_repeats and item.group and item.count and item.outcomes and not trained[n]:
+        if has_stand_in and item.group and item.count and item.outcomes and not trained[n]:
             seen = f"no phase trains '{item.name}', unlike others of the group '{item.group}'"
             require(not trained[experiment.groups[item.group]].any(), seen)
 
@@ -132,9 +134,15 @@ def probabilities_follow(task: Any) -> None:
     declared, task = parameters(type(task)), attrs.evolve(task, holdout=())
     values = [getattr(task, name, None) for name in declared]
     for (name, each), value in zip(declared.items(), values, strict=True):
-        if each.kind is float and value and 0.5 < value < 1 and values.count(value) == 1:
+        if each.kind is float and value and 0.5 < value < 1 and _is_unique(value, values):
             for other in other_values(each, value)[:1]:
                 changed = Case(attrs.evolve(task, **{name: other}), 0).experiment
                 old, new = (np.isclose(changed.probabilities, x) for x in (value, other))
                 seen = f"with {name}={other}, '{changed.names[old.any(axis=1).argmax()]}' keeps"
                 require(not (new.any() and old.any()), f"{seen} a probability of {value}")
+
+
+def _is_unique(chance: float, values: list[Any]) -> bool:
+    """No other parameter is the same, or its complement."""
+    floats = np.array([each for each in values if isinstance(each, float)])
+    return bool(np.isclose(abs(floats - 0.5), chance - 0.5).sum() == 1)

@@ -61,6 +61,9 @@ def varied(learner: Any, seed: int) -> Case:
     answers = rng.permutation(len(space.inputs)) % space.n_responses
     passes = -(-(24, 60, 200)[seed // 6 % 3] // len(answers))
     case = taught(learner, space, answers, passes, kinds[seed // 2 % len(kinds)], seed)
+    if seed % 5 == 4:  # Some inputs are far commoner than others.
+        kept = rng.random(len(case.trials)) < np.linspace(1, 0.1, len(answers))[case.trials.rows]
+        case = attrs.evolve(case, trials=case.trials[kept])
     slips = rng.random(len(case.trials)) < 0.15
     responses = (case.trials.responses + slips) % max(1, case.trials.space.n_responses)
     untrained = space.inputs.mean(axis=0, keepdims=True)

@@ -1,11 +1,17 @@
 """The checks of how a world's episodes end and start again."""
 
+import ast
+from typing import Any
+
 import numpy as np
 
 from ctaskfw.contracts.errors import listing
-from ctaskfw.testing.rules import Rule, require, rule_maker
+from ctaskfw.simulation.compiled.states import fresh
+from ctaskfw.testing import source
+from ctaskfw.testing.advantages import offered, places
+from ctaskfw.testing.rules import Rule, require, rule_maker, snapshot
 from ctaskfw.testing.tasks import Case
-from ctaskfw.testing.worlds import has_world, logs_of, own_case
+from ctaskfw.testing.worlds import has_world, logs_of, neighbours, own_case
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, own_case, count=1, applies=has_world)
@@ -39,12 +45,61 @@ def episodes_start_alike(case: Case) -> None:
         require(False, f"the levels {levels} are shown only in a first episode")
 
 
+@rule("Part of the state is not set back when an episode ends, or when it ends in one of its ways.")
+def episodes_start_afresh(case: Case) -> None:
+    """If every run opens alike and episodes have several steps, the second opens alike too, however
+    the first was played."""
+    world, responses = case.experiment.worlds[0], len(case.experiment.responses)
+    firsts, seconds, lengths = set(), set(), []
+    for run in range(40):
+        state = fresh(world.start(np.random.default_rng(0)))
+        luck, player = np.random.default_rng(run), np.random.default_rng([run, 1])
+        firsts.add(str(world.show(fresh(world.start(luck)), luck).levels))
+        done, steps = False, 0
+        while not done and steps < 200:
+            shown, steps = world.show(state, luck), steps + 1
+            response = int(player.choice(offered(shown, responses)))
+            _, done, _, truncated = world.respond(state, shown, response, luck)
+        if truncated:
+            world.show(state, luck)
+        if done:
+            lengths.append(steps)
+            seconds.add(str(world.show(state, luck).levels))
+    if len(firsts) == 1 and max(lengths, default=0) > 1:
+        require(len(seconds) < 2, f"it opens with any of {listing(sorted(seconds), 4)}")
+
+
 @rule("The count of steps is not set back in every episode, or done=False is left out.")
 def cut_off_alike(case: Case) -> None:
-    """Episodes that are cut off all have the same number of steps, which is more than one."""
+    """Episodes that are cut off all have the same number of steps, which is more than one, and no
+    other has more."""
     for log in logs_of(case, 200):
-        lengths = np.unique(np.bincount(log.episodes)[log.episodes[log.columns.truncated]])
+        steps = np.bincount(log.episodes)
+        lengths = np.unique(steps[log.episodes[log.columns.truncated]])
         require(len(lengths) < 2 and 1 not in lengths, f"they have {listing(lengths, 6)} steps")
+        for limit in lengths:
+            require(steps.max() == limit, f"they have {limit} steps, and another {steps.max()}")
+
+
+def _cuts_off(task: Any) -> bool:
+    return any(place.node.arg == "truncated" for place in source.places(task, ast.keyword))
+
+
+@rule(
+    "respond and show test the time limit differently, as with == and >=.",
+    neighbours,
+    count=8,
+    applies=lambda task: has_world(task) and _cuts_off(task),
+)
+def restarts_only_at_an_end(case: Case) -> None:
+    """show does not set the state back to its start in the middle of an episode."""
+    rng, responses = np.random.default_rng(0), len(case.experiment.responses)
+    for world in case.experiment.worlds:
+        start = snapshot(world.start(rng))
+        for state in places(world, responses, 20, rng):
+            before = snapshot(state)
+            world.show(state, rng)
+            require(before == start or snapshot(state) != start, "it does, with no cut-off before")
 
 
 @rule("A stimulus is drawn in start, and never again. Draw it for each episode.")

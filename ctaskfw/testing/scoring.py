@@ -1,5 +1,6 @@
 """The checks that an evaluator scores the items and trials that it should."""
 
+import re
 from typing import Any
 
 import attrs
@@ -18,6 +19,7 @@ from ctaskfw.testing.rules import Rule, require, rule_maker, snapshot
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1)
 _ITEMS = [Item(f"i{n}", response="XYYX"[n], input=[n / 4, 1]) for n in range(4)]
+_LATE = re.compile(r"(?<![a-z])(late|final|asymptot(e|ic))(?![a-z])")
 
 
 @attrs.frozen
@@ -48,10 +50,11 @@ class _Listed(Task):
     """The trials are the same however the items are listed."""
 
     items: tuple[Item, ...]
+    repetitions: int = 6
 
     def build(self, rng: Rng) -> Experiment:
         names = sorted(item.name for item in self.items if item.count)
-        return Experiment(self.items, [Phase(items=names, order="fixed", repetitions=6)])
+        return Experiment(self.items, [Phase(items=names, order="fixed")])
 
 
 def _scores(evaluator: Any, *items: Item, run: int = 0) -> dict[str, Any]:
@@ -77,6 +80,91 @@ def unscored_items(evaluator: Any) -> None:
             is_left_out = snapshot(none[name]) == snapshot(without.get(name))
             seen = f"'{name}' counts it as having the last response"
             require(is_left_out or same[name] != [True, False], seen)
+
+
+@attrs.frozen
+class _Certain(_Settled):
+    """No chance is left in its responses, so that other trials leave them as they are."""
+
+    def act(self, state: tuple[()], x: Array) -> Array:
+        return np.array([x[0] <= 0.3, x[0] > 0.3], float)
+
+
+@rule("log.best is −1 for such a trial, which is unequal to every response. Leave it out.")
+def unscored_trials(evaluator: Any) -> None:
+    """A trial with no best response is not scored as if the first, or the last, were best."""
+
+    def scores(*answers: Any) -> dict[str, Any]:
+        more = (Item("odd", {}, each, input=[0.9, 1]) for each in answers)
+        return Case(evaluator, _Listed(items=(*_ITEMS, *more)), _Certain(), 0).scores()[0]
+
+    without, none = scores(), scores({"X": 0.5, "Y": 0.5})
+    others = scores("X"), scores("Y")
+    for name in sorted(set(none).intersection(without, *others)):
+        like = [snapshot(none[name]) == snapshot(each[name]) for each in (without, *others)]
+        # With either answer, the trial would leave one of a pair such as hits and false alarms.
+        is_of_a_pair = any(snapshot(without[name]) == snapshot(each[name]) for each in others)
+        require(like[0] or not (is_of_a_pair and any(like)), f"'{name}' counts it")
+
+
+@attrs.frozen
+class _Lapsing(_Settled):
+    """It is sure and right, except on one trial."""
+
+    lapse: int
+
+    def init(self, space: Space, rng: Rng) -> Any:
+        return np.zeros(1)
+
+    def act(self, clock: Any, x: Array) -> Array:
+        second = abs((0.1 < x[0] < 0.6) - 0.999 * (clock[0] == self.lapse))
+        return np.array([1 - second, second])
+
+    def update(self, clock: Any, x: Array, outcome: Any) -> None:
+        clock += 1
+
+
+@rule("A slice is the wrong way round, as [:-n] and [n:] are for [-n:].")
+def early_and_late(evaluator: Any) -> None:
+    """A metric that is called late does not count the first trial and leave out the last, nor one
+    that is called early the reverse; and of such a pair, the late one does not begin in the first
+    half."""
+    task = _Listed(items=tuple(_ITEMS), repetitions=50)
+    never, *lapses = (Case(evaluator, task, _Lapsing(t), 0).scores()[0] for t in (-1, 0, 98, 199))
+    counts = {
+        name: [snapshot(never[name]) != snapshot(each[name]) for each in lapses]
+        for name in sorted(set(never).intersection(*lapses))
+    }
+    for name, (first, middle, last) in counts.items():
+        if _LATE.search(name):
+            require(last or not first, f"'{name}' goes by the first trial")
+            is_paired = counts.get(_LATE.sub("early", name)) == [True, False, False]
+            require(not (is_paired and middle), f"'{name}' counts trial 99 of 200")
+        require(first or not last or "early" not in name.split("_"), f"'{name}' goes by the last")
+
+
+@attrs.frozen
+class _Stubborn(_Settled):
+    second: float
+
+    def act(self, state: tuple[()], x: Array) -> Array:
+        return np.array([1 - self.second, self.second])
+
+
+@rule("Responses are numbered among those that were made, as np.unique does. Use np.bincount.")
+def any_order_of_responses(evaluator: Any) -> None:
+    """A number for each response, as name[label], follows that response when two change places."""
+
+    def by_label(labels: str, second: float) -> dict[tuple[str, int], Any]:
+        items = tuple(attrs.evolve(x, response=labels["XY".index(str(x.response))]) for x in _ITEMS)
+        found = Case(evaluator, _Listed(items=items), _Stubborn(second), 0).scores()[0]
+        matches = ((re.fullmatch(r"(.+)\[([XY])\]", name), value) for name, value in found.items())
+        return {(match[1], labels.index(match[2])): value for match, value in matches if match}
+
+    usual, mirrored = by_label("XY", 0), by_label("YX", 1)
+    for key in sorted(usual.keys() | mirrored.keys()):
+        values = usual.get(key, np.nan), mirrored.get(key, np.nan)
+        require(np.allclose(*values), f"'{key[0]}' is {values[0]}, and in the mirror {values[1]}")
 
 
 @rule("One array is masked by record.scored, and another is sliced or left whole.")

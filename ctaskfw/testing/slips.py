@@ -20,6 +20,13 @@ _MAKES_A_COPY = re.compile(
     r"np\.(sort|append|delete)"
 )
 _BOUNDED_STEP = re.compile(r"(.+) = (min|max)\(\1 ([-+*/]) .+, (-?[\w.]+)\)")
+_SPACED = r"np\.(linspace|arange)|\w+\.uniform"
+_OTHER_BASE = re.compile(
+    rf"\w+\.exp\(({_SPACED})\(\w+\.log(2|10)\(.*|(2|10)(\.0)? \*\* ({_SPACED})\(\w+\.log\(.*|"
+    r"np\.logspace\(\w+\.log\((?!.*base=).*"
+)
+_SPREAD = "sd|std|sigma|width|spread|noise"
+_SIZE_OF_A_MEAN = re.compile(r"(np\.)?abs\((errors?\.(mean|sum)\(\)|np\.(mean|sum)\(errors?\))\)")
 _OPPOSITES = "+-", "-+", "*/", "/*"
 _HARMLESS = "ravel", "argmax", "arange", "astype"
 _MOST_LOOKS = 20  # At each statement, in each situation.
@@ -32,9 +39,10 @@ def rules(behaviour: Behaviour) -> list[Rule]:
 
     @rule("See what was seen.")
     def no_slips(plugin: Any) -> None:
-        """Its code has none of these: a comparison with NaN, a draw of only one value, an update
-        that is thrown away, a shift that overwrites what it has yet to move, min in place of max,
-        or a / 2 * b**2."""
+        """Its code has none of these: a comparison with NaN, a draw of only one value, a result
+        that is thrown away, a copy that is none, a shift that overwrites what it has yet to move,
+        min in place of max, exp of log10, abs of a mean error, crossed branches, or a Gaussian with
+        a slip in its divisor."""
         for kind, find in _SLIPS:
             for place in places(plugin, kind):
                 cause = find(place.node, place.function)
@@ -109,19 +117,9 @@ def _unused_result(node: ast.Expr, _: ast.FunctionDef) -> str | None:
     return "This changes nothing in place, and its result is not kept." if is_lost else None
 
 
-def _lost_update(node: ast.Assign, function: ast.FunctionDef) -> str | None:
-    """As in `w = w + change`, after which `w` is never read."""
-    name = getattr(node.targets[0], "id", None)
-    if node not in function.body or name not in _read(node.value):
-        return None
-    later = function.body[function.body.index(node) + 1 :]
-    closures = [x for x in ast.walk(function) if isinstance(x, ast.FunctionDef | ast.Lambda)][1:]
-    is_lost = name not in _read(*later, *closures)
-    return f"'{name}' becomes a new array, which is not kept. Write {name}[...] =" * is_lost
-
-
-def _read(*nodes: ast.AST) -> set[str]:
-    return {each.id for node in nodes for each in ast.walk(node) if isinstance(each, ast.Name)}
+def _other_base(node: ast.Call | ast.BinOp, _: ast.FunctionDef) -> str | None:
+    is_mixed = _OTHER_BASE.fullmatch(ast.unparse(node))
+    return "The power does not undo the logarithm: they have different bases." if is_mixed else None
 
 
 def _smear(node: ast.For, _: ast.FunctionDef) -> str | None:
@@ -132,10 +130,43 @@ def _smear(node: ast.For, _: ast.FunctionDef) -> str | None:
     return "Every place gets the first one's value. Go from the far end." if smears else None
 
 
+def _piling_up(node: ast.For, _: ast.FunctionDef) -> str | None:
+    lines = "\n".join(map(ast.unparse, node.body))
+    for copy, original in re.findall(r"^(\w+) = ([a-z_]\w*)$", lines, re.MULTILINE):
+        is_kept = not re.search(rf"\b{original}\b", ast.unparse(node.target))
+        is_kept &= not re.search(rf"\b{original}\b.* = ", lines)
+        if is_kept and re.search(
+            rf"^{copy} = {original}\n *{copy}\[.*\] .?= ", lines, re.MULTILINE
+        ):
+            return f"'{copy}' is no copy of '{original}', so the changes pile up. Use .copy()."
+    return None
+
+
 def _precedence(node: ast.BinOp, _: ast.FunctionDef) -> str | None:
     is_gaussian = re.fullmatch(r".+ / 2(\.0)? \* [\w.]+ \*\* 2", ast.unparse(node))
-    is_spread = re.search(r"(sd|std|sigma|width|spread|noise) \*\* 2$", ast.unparse(node))
+    is_spread = re.search(rf"({_SPREAD}) \*\* 2$", ast.unparse(node))
     return "It multiplies by the square. Write / (2 * …)." if is_gaussian and is_spread else None
+
+
+def _doubled(node: ast.BinOp, _: ast.FunctionDef) -> str | None:
+    is_doubled = re.fullmatch(
+        rf".+ \*\* 2\)? / \(2(\.0)? \* [\w.]*({_SPREAD}) \* 2\)", ast.unparse(node)
+    )
+    return "The spread is doubled, and not squared. Write ** 2." if is_doubled else None
+
+
+def _cancelling(node: ast.Call, function: ast.FunctionDef) -> str | None:
+    cancels = function.name == "update" and _SIZE_OF_A_MEAN.fullmatch(ast.unparse(node))
+    return "Errors of opposite signs cancel. Take abs first." if cancels else None
+
+
+def _crossed_branches(node: ast.IfExp, _: ast.FunctionDef) -> str | None:
+    """As in `self.common_count if rare else self.rare_count`."""
+    test, *branches = map(ast.unparse, (node.test, node.body, node.orelse))
+    if not all(re.fullmatch(r"self\.\w+", each) for each in branches):
+        return None
+    first, second = (test.removeprefix("is_") in re.split("[._]", each) for each in branches)
+    return "The two branches have changed places." if second and not first else None
 
 
 def _bounded_on_one_side(node: ast.If, _: ast.FunctionDef) -> str | None:
@@ -148,12 +179,16 @@ def _bounded_on_one_side(node: ast.If, _: ast.FunctionDef) -> str | None:
     return None
 
 
-_SLIPS: list[tuple[type, Callable[[Any, ast.FunctionDef], str | None]]] = [
+_SLIPS: list[tuple[Any, Callable[[Any, ast.FunctionDef], str | None]]] = [
     (ast.Compare, _against_nan),
     (ast.Call, _one_value),
     (ast.Expr, _unused_result),
-    (ast.Assign, _lost_update),
+    (ast.Call | ast.BinOp, _other_base),
     (ast.For, _smear),
+    (ast.For, _piling_up),
     (ast.If, _bounded_on_one_side),
     (ast.BinOp, _precedence),
+    (ast.BinOp, _doubled),
+    (ast.Call, _cancelling),
+    (ast.IfExp, _crossed_branches),
 ]

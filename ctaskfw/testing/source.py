@@ -33,8 +33,8 @@ def says(plugin: Any, pattern: str) -> bool:
     return bool(re.search(pattern, " ".join((type(plugin).__doc__ or "").split()), re.IGNORECASE))
 
 
-def uses(plugin: Any, attribute: str) -> bool:
-    return any(place.node.attr == attribute for place in places(plugin, ast.Attribute))
+def uses(plugin: Any, *attributes: str) -> bool:
+    return any(place.node.attr in attributes for place in places(plugin, ast.Attribute))
 
 
 def ignores(plugin: Any, method: str, argument: int) -> bool:
@@ -60,7 +60,8 @@ def _functions(cls: type) -> list[tuple[ast.FunctionDef, str]]:
     methods = filter(None, (method_of(cls, name) for name in dir(cls) if name[:2] != "__"))
     found = [each for each in methods if not each.__module__.startswith("ctaskfw.")]
     for function in found:  # The list grows on the way.
-        used = map(function.__globals__.get, names_in(function.__code__))
+        named = map(function.__globals__.get, names_in(function.__code__))
+        used = (inspect.unwrap(each) for each in named if callable(each))  # From jax.jit, say.
         helpers = (each for each in used if isinstance(each, FunctionType))
         found += [x for x in helpers if x.__module__ == function.__module__ and x not in found]
     return [(tree, each.__code__.co_filename) for each in found for tree in _parsed(each)]

@@ -61,3 +61,11 @@ def probes_fit_their_category(case: Case) -> None:
             if len(probes) and (own[probes] > 2 * other[probes]).all():
                 name = experiment.names[probes[0]]
                 require(False, f"'{name}' is far nearer another category than its own, '{label}'")
+
+
+@rule("It is coded from the wrong value, which lies far outside the range of the tuning curves.")
+def stimuli_are_there(case: Case) -> None:
+    """No input is all but 0, without being 0."""
+    sizes = abs(case.experiment.inputs).max(axis=1, initial=0)
+    for name, size in zip(case.experiment.names, sizes, strict=True):
+        require(not 0 < size < 1e-12 * sizes.max(), f"the input of '{name}' is at most {size:.1g}")

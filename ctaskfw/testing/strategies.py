@@ -147,6 +147,16 @@ def range_ends(plugin: Any, keep: Sequence[str] = (), floats_only: bool = False)
     return found
 
 
+def neighbours(plugin: Any, below: int, keep: Sequence[str] = ()) -> list[Any]:
+    """The plugin as it is, and with each small whole number one higher: defaults hide slips."""
+    found = [plugin]
+    for name in (each for each in parameters(type(plugin)) if each not in keep):
+        if type(value := getattr(plugin, name, None)) is int and 0 < value < below:
+            with suppress(ValueError):
+                found.append(attrs.evolve(plugin, **{name: value + 1}))
+    return found
+
+
 def other_values(parameter: Parameter, current: Any) -> list[Any]:
     """A few that differ from the current one, the nearest first."""
     if parameter.choices and parameter.kind not in (tuple, list):

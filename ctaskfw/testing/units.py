@@ -23,7 +23,7 @@ from ctaskfw.testing.rules import Rule, require, rule_maker
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1)
 _INPUTS, _REWARDS = "the inputs", "the rewards"
-_POWERS = {"sd|std|stdev": ("standard deviation", 1), "var|variance": ("variance", 2)}
+_POWERS = {"sd|std|stdev": (r"(standard deviation|sd\b)", 1), "var|variance": ("variance", 2)}
 _STEP = 1e-4
 
 

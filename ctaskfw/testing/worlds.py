@@ -8,12 +8,15 @@ from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import declared
 from ctaskfw.contracts.errors import Skip
+from ctaskfw.contracts.parameters import parameters
+from ctaskfw.contracts.plugins import Task
 from ctaskfw.contracts.trials import Array
 from ctaskfw.simulation.compiled.calling import collecting_notices
 from ctaskfw.simulation.guessing import guessed
 from ctaskfw.simulation.log import Log
 from ctaskfw.simulation.plan import Planner
 from ctaskfw.simulation.randomness import Streams
+from ctaskfw.testing import strategies
 from ctaskfw.testing.advantages import comparisons, losses
 from ctaskfw.testing.rules import Broken, Rule, require, require_close, rule_maker
 from ctaskfw.testing.tasks import Case, across_ranges, cases, first_experiment
@@ -30,6 +33,11 @@ def has_world(task: Any) -> bool:
 
 def own_case(task: Any) -> st.SearchStrategy[Case]:
     return st.just(Case(task, 0))
+
+
+def neighbours(task: Any) -> st.SearchStrategy[Case]:
+    found = strategies.neighbours(task, below=10, keep=tuple(parameters(Task)))
+    return st.sampled_from([Case(each, 0) for each in found])
 
 
 rule = rule_maker(RULES, across_ranges, count=30, applies=has_world)
