@@ -7,7 +7,7 @@ from broken_plugins import Sound
 from broken_plugins import softmax as by_rows
 from broken_tasks import TWO, Lights
 from broken_trials import Delta, Traces
-from ctaskfw import Experiment, Item, Phase, Task, earn, param, present, softmax
+from ctaskfw import Experiment, Item, Phase, Skip, Task, earn, param, present, softmax
 
 
 class DropsItsUpdate(Delta):
@@ -149,6 +149,34 @@ class BiasLacksTheRate(Biased):
 
     def bias_rate(self):
         return 1
+
+
+@attrs.frozen
+class TakesZeroForNoRate(Sound):
+    breaks = "learns-by-its-rate-throughout"
+    rate: float = param(0.2, 0, 2, learning_rate=True)
+
+    def learn(self, weights, trials, rng):
+        return Sound(self.rate or 0.5).learn(weights, trials, rng)
+
+
+class TestsHypotheses(Delta):
+    """A correct one, which attends to one factor, and to the next after an error of its own."""
+
+    feedback, latents = ("label",), ()
+
+    def init(self, space, rng):
+        factors = np.array([np.isin(range(space.n_inputs), each) for each in space.factors])
+        return np.zeros((space.n_inputs, space.n_responses)), factors, np.zeros(1, int)
+
+    def act(self, state, x, trial):
+        weights, factors, attended = state
+        return softmax((factors[attended[0]] * x) @ weights, 9)
+
+    def update(self, state, x, outcome):
+        weights, factors, attended = state
+        weights += self.rate * x[:, None] * (np.eye(weights.shape[1])[outcome.answer] - weights)
+        attended[0] = (attended[0] + (outcome.response != outcome.answer)) % len(factors)
 
 
 class Renumbers(Sound):
@@ -373,6 +401,32 @@ class StepsOnce(TwoDown):
     breaks, after_a_step = "streaks-start-again", 2
 
 
+class NeverBaitsAgain(Lights):
+    breaks = "keeps-paying"
+
+    def start(self, rng):
+        return np.ones(3), np.zeros(1, int)
+
+    def respond(self, state, shown, response, rng):
+        baits, visits = state
+        food, baits[response], visits[0] = baits[response], 0, (visits[0] + 1) % 4
+        return earn(food, done=visits[0] == 0)
+
+
+class NextLight(Lights):
+    """A correct world, which pays for predicting what it shows next."""
+
+    def start(self, rng):
+        return np.zeros(1, int)
+
+    def show(self, light, rng):
+        return present((light[0],), best=(light[0] + 1) % 3)
+
+    def respond(self, light, shown, response, rng):
+        light[0] = (light[0] + 1 + (rng.random() < 0.2)) % 3
+        return earn(response == light[0])
+
+
 class PaysForTheWrongLag(Lights):
     breaks, responses = "best-earns-most", ("different", "same")
 
@@ -514,6 +568,56 @@ class SkipsUnmadeResponses(Shares):
 
     def counts(self, made):
         return np.unique(made, return_counts=True)[1]
+
+
+@attrs.frozen
+class CountsOnlyUpwardSwitches:
+    breaks, proportions = "any-order-of-responses", ("switches",)
+
+    def evaluate(self, record):
+        return {"switches": np.mean(np.diff(record.responses) > 0)}
+
+
+@attrs.frozen
+class CountsUnscoredAsWrong:
+    breaks, hint, proportions = "unscored-trials", "falls from 1", ("right",)
+
+    def evaluate(self, record):
+        return {"right": np.mean(record.responses == record.log.best)}
+
+
+@attrs.frozen
+class GivesUpAtATest:
+    breaks = "a-test-loses-nothing"
+
+    def evaluate(self, record):
+        if record.feedback == "none":
+            raise Skip("there are no rewards")
+        return {"earned": record.log.rewards.sum()}
+
+
+@attrs.frozen
+class PairsOtherDistances:
+    breaks = "any-order-of-items"
+
+    def evaluate(self, record):
+        inputs = record.experiment.inputs
+        both = inputs, record.learner.activity(record.state, inputs)[0]
+        seen, coded = (abs(x[:, None] - x).sum(axis=2) for x in both)
+        upper, lower = np.triu_indices(len(inputs), 1), np.tril_indices(len(inputs), -1)
+        return {"likeness": np.corrcoef(seen[upper], coded[lower])[0, 1]}
+
+
+_CACHE = {}
+
+
+@attrs.frozen
+class CachesAcrossRuns:
+    breaks = "reaches-a-worker"
+
+    def evaluate(self, record):
+        key = repr(record.learner), record.experiment.inputs.tobytes()
+        return {"sureness": _CACHE.setdefault(key, record.probabilities.max())}
 
 
 @attrs.frozen

@@ -100,6 +100,8 @@ def test_a_correct_plugin_passes(plugin, skipped):
         (details.Valenced, "good-and-bad-news"),
         (details.Forgetful, "fading-favours-the-recent"),
         (details.Biased, "learns-by-its-rate-throughout"),
+        (details.TestsHypotheses, "learns learns-from-every-input"),
+        (details.NextLight, "pay-and-change-are-apart"),
         (details.Actor, "learns-among-options"),
         (details.Walk, "least-values-differ episodes-start-afresh"),
         (details.Timed, "restarts-only-at-an-end cut-off-alike"),

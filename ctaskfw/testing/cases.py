@@ -14,6 +14,7 @@ from ctaskfw.contracts.trials import Array, Rng, Trials
 from ctaskfw.simulation import onetrial, wholephase
 from ctaskfw.simulation.agents import returned
 from ctaskfw.simulation.log import Log
+from ctaskfw.simulation.loops import choose
 from ctaskfw.testing import strategies
 
 ROUNDING = 1e-5
@@ -78,6 +79,20 @@ class Case:
 
     def learned(self) -> Any:
         return self.after(self.start())
+
+    def played(self) -> Any:
+        """The state of a one-trial learner that makes its own responses, and so its own errors."""
+        log, state, rng = as_log(self.trials), self.start(), self.rng()
+        for t, x in enumerate(self.trials.inputs):
+            response = choose(self.output(state, x[None]), 0, rng.random())
+            log.columns.responses[t], log.columns.rewards[t] = response, response == log.answers[t]
+            state = self.replay(state, log[t : t + 1], rng)[0]
+        return state
+
+    def heeds_its_errors(self) -> bool:
+        """May it learn otherwise than `learned` does, where every response is right?"""
+        is_active = writes_one_trial(self.learner) and not offers(self.learner, "passive")
+        return is_active and self.trials.feedback == "label"
 
     def output(self, state: Any, inputs: Array | None = None) -> Array:
         """Its predictions or, with unlabelled data, its reconstructions."""

@@ -30,6 +30,18 @@ def stays_learnable(case: Case) -> None:
         require(not (early > 0.9 and late < 0.45), seen)
 
 
+@rule("What was collected is not put back when an episode ends.")
+def keeps_paying(case: Case) -> None:
+    """If its first long episode pays a guesser, it does not stop paying for good a few later."""
+    for run in range(3):
+        log = next(logs_of(Case(case.task, run), 200))
+        paid = log.episodes[np.nan_to_num(log.rewards) > 0]
+        is_long = len(log) > 2 * log.episodes[-1] >= 60
+        if not (is_long and len(paid) and paid[0] == 0 and 10 * paid[-1] < log.episodes[-1]):
+            return
+    require(False, f"nothing is earned after episode {paid[-1] + 1} of {log.episodes[-1] + 1}")
+
+
 def _lasting(log: Log) -> float:
     """How often the best response is as it was when the input was last shown; NaN if unclear."""
     order = np.argsort(log.columns.shown, kind="stable")
@@ -62,8 +74,8 @@ def changes_reach_all(case: Case) -> None:
     "Draw a number for each, and pay first."
 )
 def pay_and_change_are_apart(case: Case) -> None:
-    """Where what comes next does not depend on the response, it does not depend on its luck
-    either."""
+    """Where a hidden change of the best response does not depend on the response, it does not
+    depend on its luck either."""
     rng, responses = np.random.default_rng(0), len(case.experiment.responses)
     for world in case.experiment.worlds:
         visited = places(world, responses, 20, rng)
@@ -77,9 +89,9 @@ def pay_and_change_are_apart(case: Case) -> None:
 
 
 def _futures(world: Any, place: Any, shown: Any, response: int) -> tuple[Array, Array]:
-    """For many draws: the reward, and whether the next trial differs from the commonest. That is
-    shown with the same luck, so that only a change of the state makes it differ."""
-    rewards, seen = [], []
+    """For many draws: the reward, and whether the next best response differs from the commonest.
+    That is shown with the same luck, so that only a change of the state makes it differ."""
+    rewards, seen, inputs = [], [], set()
     luck, same = np.random.default_rng(0), from_here(np.random.default_rng(0))
     start = from_here(luck)
     for draw in range(_DRAWS):
@@ -87,8 +99,10 @@ def _futures(world: Any, place: Any, shown: Any, response: int) -> tuple[Array, 
         start().bit_generator.advance(draw << 32)  # type: ignore[attr-defined]
         rewards.append(world.respond(state, shown, response, luck)[0])
         following = world.show(state, same())
-        seen.append(str((as_numbers(following.levels), following.best)))
-    return np.array(rewards), np.array(seen) != Counter(seen).most_common(1)[0][0]
+        seen.append(following.best)
+        inputs.add(str(following.levels))
+    is_hidden = len(inputs) == 1  # Otherwise it may be paid for predicting the next input.
+    return np.array(rewards), is_hidden & (np.array(seen) != Counter(seen).most_common(1)[0][0])
 
 
 def _are_linked(rewards: Array, changes: Array) -> bool:

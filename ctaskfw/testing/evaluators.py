@@ -24,7 +24,7 @@ from ctaskfw.simulation.runs import History, simulate
 from ctaskfw.testing import strategies
 from ctaskfw.testing.generators import global_seed, require_own_seeds
 from ctaskfw.testing.problems import showing
-from ctaskfw.testing.rules import Rule, on_worker, require, rule_maker, snapshot
+from ctaskfw.testing.rules import Broken, Rule, on_worker, require, rule_maker, snapshot
 from ctaskfw.testing.strategies import FactorialTask
 
 RULES: list[Rule] = []
@@ -124,6 +124,25 @@ def numbers_in_any_phase(evaluator: Any) -> None:
             case.scores()
 
 
+@attrs.frozen(kw_only=True)
+class Tested(FactorialTask):
+    def build(self, rng: Rng) -> Experiment:
+        test = Phase("test", feedback="none", repetitions=40)
+        return Experiment(super().build(rng).items, [Phase(), test])
+
+
+@rule("Skip gives up every phase. Return {} for a phase that lacks its metrics.", st.just, count=1)
+def a_test_loses_nothing(evaluator: Any) -> None:
+    """A test that follows does not make it give up the numbers that it has for the training."""
+    case = Case(evaluator, Tested(levels=(2, 2), answers=(0, 0, 1, 1)), _learner("lookup"), 0)
+    training, test = case.history()
+    if evaluate(evaluator, training):
+        try:
+            evaluate(evaluator, test)
+        except Skip as reason:
+            raise Broken(f"it skips the test: {reason}") from None
+
+
 @rule("It draws from somewhere other than record.rng(), or keeps something from an earlier run.")
 def same_seed(case: Case) -> None:
     """One record gives the same numbers, and global random state is neither used nor changed."""
@@ -219,14 +238,19 @@ def _values(evaluator: Any, situations: range) -> dict[str, set[bytes]]:
     return found
 
 
-def _interpreted(case: Case) -> list[dict[str, Any]]:
-    with interpreting():
-        return case.scores()
+def _interpreted(own: list[Case]) -> list[object]:
+    found = []
+    for case in own:
+        with interpreting(), suppress(Skip):
+            found.append(case.scores())
+    return snapshot(found)
 
 
-@rule("It holds something that cannot be pickled, or depends on this process's history.", count=6)
+@rule("It holds something that cannot be pickled, or keeps a cache from another run.", count=2)
 def reaches_a_worker(case: Case) -> None:
-    """Another process gives the same numbers."""
-    here = case.scores()
-    there = on_worker(partial(_interpreted, case), case.evaluator)
-    require(snapshot(here) == snapshot(there), "the numbers differ on a worker")
+    """Another process, which has seen no other run, gives the same numbers."""
+    task = FactorialTask(levels=(5, 2), answers=(0, 1, 1, 0, 1) * 2, repetitions=3)
+    own = [case, *(attrs.evolve(case, task=task, learner=_learner(name)) for name in _LEARNERS)]
+    there = on_worker(partial(_interpreted, own), case.evaluator)
+    _interpreted([attrs.evolve(each, run=each.run + 1) for each in own])
+    require(_interpreted(own) == there, "the numbers differ on a worker")

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import product
 from typing import Any
 
@@ -40,6 +41,7 @@ from ctaskfw.testing.rules import Broken, Rule, numbers_in, require, rule_maker,
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1)
 _OTHER_RATES = re.compile("lapse|decay|forget|drop|explor|guess|hazard|base|error|noise|leak")
+_MAIN_RATES = "rate", "learning_rate", "lr"
 _TRIALS = 120, 4000  # The longer try is for a learner that has not got there after the shorter.
 
 
@@ -54,6 +56,12 @@ def _require_mastery(learner: Any, space: Space, answers: Sequence[int], feedbac
             error = np.mean([_error(case, np.array(answers)) for case in runs])
         # Someone else's guesses teach a learner such as win-stay only so much.
         if error <= (0.1 if feedback == "label" else 0.55 * (1 - 1 / space.n_responses)):
+            return
+    if runs[0].heeds_its_errors():
+        own = (attrs.evolve(case, trials=case.trials[:200]) for case in runs)
+        with showing(runs[0]), interpreting(False):
+            ends = [likeliest(case.output(case.played())) for case in own]
+        if np.mean([miss(each, np.array(answers)) for each in ends]) <= 0.1:
             return
     seen = f"its error is {error:.2f} after {trials:,} trials, whose answers are {list(answers)}"
     require(False, seen, example=runs[0])
@@ -149,7 +157,16 @@ def learns_quantities(learner: Any) -> None:
         except Broken:  # It may take such near inputs for one.
             require_graded_inputs(learner)
             space = quantities((high, low) * 4, (low, high) * 4)
+            if _attends_to_one(learner, space):
+                raise Skip("it goes by one of the quantities at a time") from None
             _require_mastery(learner, space, (1, 0), feedback)
+
+
+def _attends_to_one(learner: Any, space: Space) -> bool:
+    case = taught(learner, space, (1, 0), 10, main_feedback(learner))
+    nudged = space.inputs[0] + np.r_[np.zeros((1, space.n_inputs)), np.eye(space.n_inputs) / 50]
+    found = case.output(case.learned(), nudged)
+    return bool((found[1:] != found[0]).any(axis=1).sum() == 1)
 
 
 def require_graded_inputs(learner: Any) -> None:
@@ -326,33 +343,45 @@ def learns_by_its_rate_once(learner: Any) -> None:
             require(not is_square, f"they change with the square of '{name}'", example=case)
 
 
-@rule("One of its updates, such as that of a bias, is not multiplied by the rate.")
+@rule(
+    "An update, such as that of a bias, is not multiplied by the rate; or `rate or default` takes "
+    "0 for no rate."
+)
 def learns_by_its_rate_throughout(learner: Any) -> None:
-    """If learning rates of 0 stop it telling inputs apart, they also stop it taking to one answer,
-    unless that has a parameter of its own."""
-    feedback, still = main_feedback(learner), _with_zeros(learner, rates(type(learner)))
+    """With learning rates of 0 it does not follow a change of the answers, unless another parameter
+    is in charge of that."""
+    feedback, declared = main_feedback(learner), parameters(type(learner))
+    still = _at_an_end(learner, rates(type(learner)))
 
-    def gain(of: Any, answers: tuple[int, int]) -> float:
-        """How much likelier the answers are after they have been taught than after the others."""
+    def gain(of: Any, answers: tuple[int, int], is_a_change: bool = False) -> float:
+        """How much likelier the answers are after a phase that teaches them, than the opposite."""
         case = taught(of, categories(2), answers, 20, feedback)
-        other = attrs.evolve(case, trials=otherwise(case.trials, slice(None)))
-        return float((case.result() - other.result())[[0, 1], answers].mean())
+        phases, found = (case.trials, otherwise(case.trials, slice(None))), []
+        for last, before in phases, phases[::-1]:
+            state = case.after(case.start(), before) if is_a_change else case.start()
+            found.append(case.output(case.after(state, last)))
+        return float((found[0] - found[1])[[0, 1], answers].mean())
 
-    if feedback == "none" or still == learner or gain(still, (0, 0)) < 0.3:
+    if feedback == "none" or still == learner or gain(still, (0, 0), is_a_change=True) < 0.3:
         return
-    has_its_own = any(
-        gain(_with_zeros(still, [name]), (0, 0)) < 1e-9 < gain(_with_zeros(learner, [name]), (0, 1))
-        for name in parameters(type(learner))
-    )
-    is_stopped = 3 * gain(still, (0, 1)) < gain(learner, (0, 1)) > 0.3
-    require(has_its_own or not is_stopped, "it still takes to one answer", example=still)
+    for name, end in product(declared, ("low", "high")):
+        with suppress(ValueError, ArithmeticError):
+            stiller, other = (_at_an_end(each, [name], end) for each in (still, learner))
+            if gain(stiller, (0, 0), is_a_change=True) < 1e-9 < gain(other, (0, 1)):
+                return
+    # Another rate, such as that of attention, may rightly leave the main learning alone.
+    is_main = any(each.learning_rate and name in _MAIN_RATES for name, each in declared.items())
+    is_main |= 3 * gain(still, (0, 1)) < gain(learner, (0, 1)) > 0.3
+    require(not is_main, "it still follows them", example=still)
 
 
-def _with_zeros(learner: Any, names: Iterable[str]) -> Any:
-    """As far as their ranges allow."""
+def _at_an_end(learner: Any, names: Iterable[str], end: str = "low") -> Any:
+    """With those parameters at 0, or at the top of their ranges, where they can be."""
     declared = parameters(type(learner))
-    allowed = (n for n in names if declared[n].kind is float and (declared[n].low or 0) <= 0)
-    return attrs.evolve(learner, **dict.fromkeys(allowed, 0.0))
+    floats = {name: declared[name] for name in names if declared[name].kind is float}
+    if end == "high":
+        return attrs.evolve(learner, **{n: x.high for n, x in floats.items() if x.high is not None})
+    return attrs.evolve(learner, **{n: 0.0 for n, x in floats.items() if (x.low or 0) <= 0})
 
 
 @rule(

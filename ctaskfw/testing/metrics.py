@@ -14,7 +14,7 @@ from ctaskfw.contracts.experiment import Experiment, Phase
 from ctaskfw.contracts.onetrial import Outcome, Trial
 from ctaskfw.contracts.trials import Array, Rng, Space
 from ctaskfw.registry.discovery import Registry
-from ctaskfw.testing.evaluators import Case
+from ctaskfw.testing.evaluators import Case, Tested
 from ctaskfw.testing.rules import Rule, require, rule_maker
 from ctaskfw.testing.strategies import FactorialTask
 
@@ -160,17 +160,10 @@ def probes_are_untrained(evaluator: Any) -> None:
         require(np.array_equal(right[name], wrong[name]), seen)
 
 
-@attrs.frozen(kw_only=True)
-class _Tested(FactorialTask):
-    def build(self, rng: Rng) -> Experiment:
-        test = Phase("test", feedback="none", repetitions=40)
-        return Experiment(super().build(rng).items, [Phase(), test])
-
-
 @rule("The reward is NaN there, and NaN > 0 is false. Leave such trials out, with np.isnan.")
 def trials_without_feedback(evaluator: Any) -> None:
     """In a test without feedback, it finds no shifts after a loss, nor stays after a win."""
-    task = _Tested(levels=(2,), answers=(0, 1))
+    task = Tested(levels=(2,), answers=(0, 1))
     runs = [Case(evaluator, task, _Hedger(0.7), run).scores()[1] for run in range(3)]
     for name in filter(_HABITS.fullmatch, sorted(set(runs[0]).intersection(*runs))):
         is_constant = not np.ptp([each[name] for each in runs])  # It may stand for "none".

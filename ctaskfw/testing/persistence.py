@@ -47,6 +47,8 @@ def learns_from_every_input(learner: Any) -> None:
         ]
         with showing(cases[0]), interpreting(False):
             differs = any(np.ptp(case.result(), axis=0).any() for case in cases)
+            if not differs and cases[0].heeds_its_errors():
+                differs = any(np.ptp(case.output(case.played()), axis=0).any() for case in cases)
         if not differs:
             require_graded_inputs(learner)
         require(differs, f"input {column + 1} of 3 makes no difference", example=cases[0])

@@ -1,5 +1,6 @@
 """The checks that an evaluator scores the items and trials that it should."""
 
+import ast
 import re
 from typing import Any
 
@@ -7,6 +8,7 @@ import attrs
 import numpy as np
 from hypothesis import strategies as st
 
+from ctaskfw.contracts.abilities import declared_names
 from ctaskfw.contracts.experiment import Experiment, Item, Phase
 from ctaskfw.contracts.onetrial import softmax
 from ctaskfw.contracts.plugins import Task
@@ -35,6 +37,9 @@ class _Settled:
 
     def update(self, state: tuple[()], x: Array, outcome: Any) -> None:
         pass
+
+    def activity(self, state: Any, inputs: Array) -> list[Array]:
+        return [np.sin(np.outer(inputs.sum(axis=1), (1, 2, 5)))]
 
 
 @attrs.frozen
@@ -90,14 +95,24 @@ class _Certain(_Settled):
         return np.array([x[0] <= 0.3, x[0] > 0.3], float)
 
 
-@rule("log.best is −1 for such a trial, which is unequal to every response. Leave it out.")
+@rule(
+    "log.best is −1 for such a trial, which is unequal to every response. Leave it out.",
+    applies=lambda x: source.uses(x, "best") and not source.uses(x, "rewards"),
+)
 def unscored_trials(evaluator: Any) -> None:
-    """A trial with no best response is not scored as if the first, or the last, were best."""
+    """A trial with no best response is not scored as if the first, or the last, were best, nor
+    as an error of a learner that makes none."""
 
-    def scores(*answers: Any) -> dict[str, Any]:
+    def scores(*answers: Any, learner: Any = _Certain) -> dict[str, Any]:
         more = (Item("odd", {}, each, input=[0.9, 1]) for each in answers)
-        return Case(evaluator, _Listed(items=(*_ITEMS, *more)), _Certain(), 0).scores()[0]
+        return Case(evaluator, _Listed(items=(*_ITEMS, *more)), learner(), 0).scores()[0]
 
+    perfect, with_it = (scores(*x, learner=_Lapsing) for x in ((), [{"X": 0.5, "Y": 0.5}]))
+    for name in sorted(
+        set(declared_names(evaluator, "proportions")).intersection(perfect, with_it)
+    ):
+        is_lowered = np.all(perfect[name] == 1) and np.any(with_it[name] < 1)
+        require(not is_lowered or "scored" in name, f"'{name}' falls from 1 to {with_it[name]}")
     without, none = scores(), scores({"X": 0.5, "Y": 0.5})
     others = scores("X"), scores("Y")
     for name in sorted(set(none).intersection(without, *others)):
@@ -111,7 +126,7 @@ def unscored_trials(evaluator: Any) -> None:
 class _Lapsing(_Settled):
     """It is sure and right, except on one trial."""
 
-    lapse: int
+    lapse: int = -1
 
     def init(self, space: Space, rng: Rng) -> Any:
         return np.zeros(1)
@@ -144,27 +159,46 @@ def early_and_late(evaluator: Any) -> None:
 
 
 @attrs.frozen
-class _Stubborn(_Settled):
-    second: float
+class _Scripted(_Settled):
+    """It makes the second response to the inputs below a limit or, `mirrored`, to the others."""
+
+    limit: float
+    mirrored: bool
 
     def act(self, state: tuple[()], x: Array) -> Array:
-        return np.array([1 - self.second, self.second])
+        second = (x[0] < self.limit) != self.mirrored
+        return np.array([not second, second], float)
 
 
-@rule("Responses are numbered among those that were made, as np.unique does. Use np.bincount.")
+def _singles_out_a_response(evaluator: Any) -> bool:
+    """As a measure of bias does, with `== 1` or `[:, self.signal]`."""
+    code = (ast.unparse(x.node) for x in source.places(evaluator, ast.Compare | ast.Subscript))
+    of_values = (each for each in code if not re.search(r"diff\(|len\(|size|shape|sum\(", each))
+    return any(re.search(r"([=!]= |, )(-?\d|self\.)", each) for each in of_values)
+
+
+@rule(
+    "Responses are numbered among those that were made, as np.unique does, or their numbers are "
+    "taken for amounts."
+)
 def any_order_of_responses(evaluator: Any) -> None:
-    """A number for each response, as name[label], follows that response when two change places."""
+    """When two responses change places, a number for each, as name[label], follows its response;
+    and a proportion stays as it is, unless the code singles a response out."""
+    shares = [] if _singles_out_a_response(evaluator) else declared_names(evaluator, "proportions")
 
-    def by_label(labels: str, second: float) -> dict[tuple[str, int], Any]:
+    def scores(limit: float, labels: str) -> dict[str, Any]:
         items = tuple(attrs.evolve(x, response=labels["XY".index(str(x.response))]) for x in _ITEMS)
-        found = Case(evaluator, _Listed(items=items), _Stubborn(second), 0).scores()[0]
-        matches = ((re.fullmatch(r"(.+)\[([XY])\]", name), value) for name, value in found.items())
-        return {(match[1], labels.index(match[2])): value for match, value in matches if match}
+        learner = _Scripted(limit, mirrored=labels == "YX")
+        found = Case(evaluator, _Listed(items=items), learner, 0).scores()[0]
+        swapped = {f"[{label}]": f"[{'XY'[n]}]" for n, label in enumerate(labels)}
+        kept = (name for name in found if name[-3:] in swapped or name in shares)
+        return {name[:-3] + swapped.get(name[-3:], name[-3:]): found[name] for name in kept}
 
-    usual, mirrored = by_label("XY", 0), by_label("YX", 1)
-    for key in sorted(usual.keys() | mirrored.keys()):
-        values = usual.get(key, np.nan), mirrored.get(key, np.nan)
-        require(np.allclose(*values), f"'{key[0]}' is {values[0]}, and in the mirror {values[1]}")
+    for limit in 0, 0.3:
+        usual, mirrored = scores(limit, "XY"), scores(limit, "YX")
+        for name in sorted(usual.keys() | mirrored.keys()):
+            values = usual.get(name, np.nan), mirrored.get(name, np.nan)
+            require(np.allclose(*values), f"'{name}' is {values[0]}, and in the mirror {values[1]}")
 
 
 @rule("One array is masked by record.scored, and another is sliced or left whole.")
