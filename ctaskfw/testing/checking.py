@@ -11,6 +11,7 @@ from ctaskfw.contracts.errors import Diverged, Skip, UsageError, explain, own_fr
 from ctaskfw.registry.discovery import Files, Kind, Registry
 from ctaskfw.registry.resolve import Resolved, resolve, resolve_any
 from ctaskfw.testing import (
+    amounts,
     changes,
     counts,
     effects,
@@ -26,12 +27,15 @@ from ctaskfw.testing import (
     learners,
     learning,
     meanings,
+    memories,
     metrics,
     noise,
     onetrial,
     optional,
+    orders,
     persistence,
     probes,
+    rates,
     restarts,
     scoring,
     slips,
@@ -68,13 +72,13 @@ RULES = {
     "learner": [
         *learners.RULES,
         *slips.rules(_BEHAVIOURS["learner"]),
-        *_rules_of(flow, onetrial, learning, persistence, fairness, evidence, meanings, units),
-        *_rules_of(noise, episodes, gradients, optional, invariants),
+        *_rules_of(flow, onetrial, learning, amounts, rates, persistence, fairness, evidence),
+        *_rules_of(meanings, units, noise, episodes, memories, gradients, optional, invariants),
     ],
     "evaluator": [
         *evaluators.RULES,
         *slips.rules(_BEHAVIOURS["evaluator"]),
-        *_rules_of(flow, scoring, metrics),
+        *_rules_of(flow, scoring, orders, metrics),
     ],
     "effect": effects.RULES,
 }

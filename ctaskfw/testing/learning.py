@@ -2,8 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
@@ -13,7 +12,6 @@ from hypothesis import strategies as st
 
 from ctaskfw.contracts.abilities import feedback_of
 from ctaskfw.contracts.errors import Skip
-from ctaskfw.contracts.parameters import parameters, rates
 from ctaskfw.contracts.trials import Array, Space
 from ctaskfw.simulation.compiled.calling import interpreting
 from ctaskfw.simulation.compiled.reach import names_used
@@ -29,19 +27,16 @@ from ctaskfw.testing.cases import (
 )
 from ctaskfw.testing.problems import (
     categories,
-    lower_rates,
     main_feedback,
     otherwise,
     quantities,
     showing,
     taught,
 )
-from ctaskfw.testing.rules import Broken, Rule, numbers_in, require, rule_maker, snapshot
+from ctaskfw.testing.rules import Broken, Rule, require, rule_maker, snapshot
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1)
-_OTHER_RATES = re.compile("lapse|decay|forget|drop|explor|guess|hazard|base|error|noise|leak")
-_MAIN_RATES = "rate", "learning_rate", "lr"
 _TRIALS = 120, 4000  # The longer try is for a learner that has not got there after the shorter.
 
 
@@ -205,55 +200,6 @@ def learns_from_wrong(learner: Any) -> None:
         require(_differ(case, *ends), "any wrong response teaches the same", example=case)
 
 
-@rule(
-    "It takes a reward for right or wrong, rounds or clips it, or drops its sign. A model that has "
-    "no use for amounts should raise Skip on them.",
-    applies=lambda learner: writes_one_trial(learner) and takes_rewards(learner),
-)
-def learns_from_amounts(learner: Any) -> None:
-    """It prefers the larger of two rewards, be they fractions, negative or large."""
-    for amounts in (0.1, 0.4), (0.6, 0.9), (-1, 0), (-1, -0.2), (2, 3), (-3, -2):
-        case, shares = taught(learner, categories(1), [0], 600, "reward"), []
-        example = f"{learner!r}\none input, and two responses that earn {amounts}"
-        for better in 0, 1:  # With the same responses, so that nothing else differs.
-            log = as_log(case.trials)
-            log.columns.rewards[:] = np.where(log.responses == better, amounts[1], amounts[0])
-            with showing(example), interpreting(False):
-                late = case.replay(case.start(), log)[1].probabilities[300:]
-            if _keeps_only_the_last(log.responses[299:-1], late):
-                raise Skip("it goes by its last trial alone, so it has nothing to compare")
-            shares.append(late[:, better].mean())
-        seen = f"it gives the better a probability of {np.mean(shares):.3f}"
-        require(np.mean(shares) > 0.5 + 1e-6, seen, example=example)
-
-
-@rule(
-    "exp overflows in a softmax. Subtract the largest value first, or use ctaskfw.softmax.",
-    applies=lambda learner: writes_one_trial(learner) and takes_rewards(learner),
-)
-def large_rewards(learner: Any) -> None:
-    """Rewards of 1,000 points give probabilities, unless they make its learning run away."""
-    case = taught(learner, categories(1), [0], 8, "reward")
-    log, state = as_log(case.trials), case.start()
-    log.columns.rewards[:] *= 1000
-    with showing(f"{learner!r}\na response that earns 1,000"), interpreting(False):
-        for t in range(len(log)):
-            if not abs(numbers_in(state)).max(initial=0) < 1e4:
-                return
-            state = case.replay(state, log[t : t + 1])[0]
-
-
-def _keeps_only_the_last(previous: Array, probabilities: Array) -> bool:
-    """As win-stay does: it leans to one response or another, by what it has just done."""
-    each = [probabilities[previous == response, 0] for response in (0, 1)]
-    leanings = [own[0] - 0.5 for own in each]
-    return bool(
-        not any(map(np.ptp, each))
-        and leanings[0] * leanings[1] < 0
-        and np.isclose(*np.abs(leanings))
-    )
-
-
 def _differ(case: Case, first: Any, second: Any) -> bool:
     """A learner that is always certain may need many trials to show a change in its state."""
     outputs = case.output(first), case.output(second)
@@ -308,80 +254,6 @@ def learns_on(learner: Any) -> None:
     if not takes_labels(learner) and is_blind(learner):
         raise Skip("it goes by its last trial alone")
     require(False, "what the first call taught makes no difference after a second", example=case)
-
-
-@rule("The rate weighs the old value and not the new, as in rate · old + (1 − rate) · new.")
-def learns_by_its_rate(learner: Any) -> None:
-    """With a far lower learning rate, the first trials change it no more than before."""
-    names = [name for name in rates(type(learner)) if not _OTHER_RATES.search(name)]
-    lower = lower_rates(learner, names, by=50)
-    if not lower or any(getattr(learner, name) is None for name in names):
-        raise Skip("it has no learning rate with a value")
-    changes = []
-    for each in learner, attrs.evolve(learner, **lower):
-        runs = [taught(each, categories(2), (0, 1), 1, main_feedback(learner), s) for s in range(4)]
-        changes.append(
-            sum(abs(case.result() - case.output(case.start())).mean() for case in runs) / 4
-        )
-    seen = f"its predictions move by {changes[0]:.3g}, and by {changes[1]:.3g} with {lower}"
-    require(changes[1] <= 1.02 * changes[0] + 1e-3, seen, example=runs[0])
-
-
-@rule("The rate multiplies both a velocity or a change, and then the step as well.")
-def learns_by_its_rate_once(learner: Any) -> None:
-    """Half of a small learning rate changes its predictions half as much, and not a quarter."""
-    declared = parameters(type(learner))
-    for name in rates(type(learner)):
-        if (rate := getattr(learner, name)) and not declared[name].low:
-            changes = []
-            for each in rate / 20, rate / 40, 0.0:
-                slow = attrs.evolve(learner, **{name: each})
-                case = taught(slow, categories(2), (0, 1), 1, main_feedback(learner))
-                changes.append(case.output(case.after(case.start(), case.trials[:1])))
-            larger, smaller = (abs(each - changes[2]).max() for each in changes[:2])
-            is_square = smaller > 1e-12 and 3.8 < larger / smaller < 4.2
-            require(not is_square, f"they change with the square of '{name}'", example=case)
-
-
-@rule(
-    "An update, such as that of a bias, is not multiplied by the rate; or `rate or default` takes "
-    "0 for no rate."
-)
-def learns_by_its_rate_throughout(learner: Any) -> None:
-    """With learning rates of 0 it does not follow a change of the answers, unless another parameter
-    is in charge of that."""
-    feedback, declared = main_feedback(learner), parameters(type(learner))
-    still = _at_an_end(learner, rates(type(learner)))
-
-    def gain(of: Any, answers: tuple[int, int], is_a_change: bool = False) -> float:
-        """How much likelier the answers are after a phase that teaches them, than the opposite."""
-        case = taught(of, categories(2), answers, 20, feedback)
-        phases, found = (case.trials, otherwise(case.trials, slice(None))), []
-        for last, before in phases, phases[::-1]:
-            state = case.after(case.start(), before) if is_a_change else case.start()
-            found.append(case.output(case.after(state, last)))
-        return float((found[0] - found[1])[[0, 1], answers].mean())
-
-    if feedback == "none" or still == learner or gain(still, (0, 0), is_a_change=True) < 0.3:
-        return
-    for name, end in product(declared, ("low", "high")):
-        with suppress(ValueError, ArithmeticError):
-            stiller, other = (_at_an_end(each, [name], end) for each in (still, learner))
-            if gain(stiller, (0, 0), is_a_change=True) < 1e-9 < gain(other, (0, 1)):
-                return
-    # Another rate, such as that of attention, may rightly leave the main learning alone.
-    is_main = any(each.learning_rate and name in _MAIN_RATES for name, each in declared.items())
-    is_main |= 3 * gain(still, (0, 1)) < gain(learner, (0, 1)) > 0.3
-    require(not is_main, "it still follows them", example=still)
-
-
-def _at_an_end(learner: Any, names: Iterable[str], end: str = "low") -> Any:
-    """With those parameters at 0, or at the top of their ranges, where they can be."""
-    declared = parameters(type(learner))
-    floats = {name: declared[name] for name in names if declared[name].kind is float}
-    if end == "high":
-        return attrs.evolve(learner, **{n: x.high for n, x in floats.items() if x.high is not None})
-    return attrs.evolve(learner, **{n: 0.0 for n, x in floats.items() if (x.low or 0) <= 0})
 
 
 @rule(
