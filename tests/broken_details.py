@@ -203,6 +203,20 @@ class CountsInEightBits(Sound):
         return (counts + trials.inputs.T @ trials.targets) % 256
 
 
+@attrs.frozen
+class Majority:
+    """A correct one, which never looks at its input."""
+
+    def init(self, space, rng):
+        return np.ones(space.n_responses)
+
+    def learn(self, tally, trials, rng):
+        return tally + trials.targets.sum(axis=0)
+
+    def predict(self, tally, inputs):
+        return np.tile(tally / tally.sum(), (len(inputs), 1))
+
+
 class Binary(Sound):
     """A correct one, which takes each input for present or absent."""
 

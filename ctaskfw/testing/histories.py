@@ -1,6 +1,7 @@
 """The checks of a world that goes by what it has shown, or by how well it has been played."""
 
 import ast
+from collections import Counter
 from itertools import product
 from typing import Any
 
@@ -39,7 +40,10 @@ def foils_are_no_matches(case: Case) -> None:
             continue
         # What else is shown, and when, may be why it is not best.
         moments = np.unique(np.c_[steps, levels][lag:], axis=0, return_inverse=True)[1].ravel()
-        is_match = repeats[:, compared].all(axis=1) & np.isin(moments, moments[is_best])
+        is_asked = np.isin(moments, moments[is_best])
+        is_match = repeats[:, compared].all(axis=1) & is_asked
+        if np.array_equal(is_match, is_asked):  # It always repeats there, as a block's cue does.
+            continue
         missed = (is_match & ~is_best & (log.best[lag:] >= 0)).sum()
         seen = f"'{label}' is not best on {missed} trials that repeat the one {lag} before"
         # One that is seldom best there is about something else, as a signal to change is.
@@ -79,7 +83,7 @@ def errors_end_a_streak(case: Case) -> None:
     """If its docstring speaks of right responses in a row, an error sets back a count of them."""
     rng, responses = np.random.default_rng(0), len(case.experiment.responses)
     for world in case.experiment.worlds:
-        rises, falls = 0, 0
+        rises, falls = Counter[int](), set[int]()
         for place in places(world, responses, 60, rng):
             shown = world.show(place, rng)
             rivals = [k for k in offered(shown, responses) if k != shown.best]
@@ -88,10 +92,10 @@ def errors_end_a_streak(case: Case) -> None:
             before = numbers_in(place)
             right, wrong = (_after(world, place, shown, k) for k in (shown.best, rivals[0]))
             if len(before) == len(right) == len(wrong):
-                counts = (right == before + 1) & (wrong != right) & (before > 0)
-                rises += counts.any()
-                falls += (counts & (wrong < before)).any()
-        require(rises < 5 or falls, "what counts right responses stays as it is after an error")
+                rises.update(np.flatnonzero((right == before + 1) & (wrong != right)).tolist())
+                falls.update(np.flatnonzero(wrong < before).tolist())
+        counts = {place for place, times in rises.items() if times >= 5}
+        require(not counts or counts & falls, "no count of right responses falls after an error")
 
 
 def _after(world: Any, place: Any, shown: Any, response: int) -> Any:

@@ -74,7 +74,7 @@ def is_blind(learner: Any) -> bool:
     """A model of bandits takes only rewards, and does the same whatever it is shown. One that is
     told answers may be so by a slip, unless it never so much as reads its input."""
     if takes_labels(learner):
-        return writes_one_trial(learner) and not _reads_its_input(learner)
+        return not _reads_its_input(learner)
     if not takes_rewards(learner):
         return False
     case = taught(learner, categories(2), (0, 1), 10, "reward")
@@ -84,6 +84,9 @@ def is_blind(learner: Any) -> bool:
 
 
 def _reads_its_input(learner: Any) -> bool:
+    if writes_whole_phases(learner):  # Its predict must still count the rows.
+        reads_trials = {"inputs", "rows", "counts"} & set(names_used(type(learner)))
+        return bool(reads_trials) or not source.ignores(learner, "predict", 2)
     ignores_x = source.ignores(learner, "act", 2) and source.ignores(learner, "update", 2)
     return not ignores_x or "row" in names_used(type(learner))
 

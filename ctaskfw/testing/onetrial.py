@@ -244,7 +244,10 @@ def missed_responses(case: Case) -> None:
         log.columns.responses[:] = response
         found.append(case.replay(case.start(), log)[1].probabilities)
     mistaken = np.array_equal(found[0], found[1]) and not np.array_equal(found[0], found[2])
-    require(not mistaken, "it does the same as if the last response had been made")
+    is_ever_right = (case.trials.responses[:23] == case.trials.space.n_responses - 1).any()
+    require(
+        not (mistaken and is_ever_right), "it does the same as if the last response had been made"
+    )
     told = problems.taught(case.learner, problems.categories(1, responses=3), [0], 4, "label")
     leads = []
     for log in as_log(told.trials), Log.of(told.trials):

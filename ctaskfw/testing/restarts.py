@@ -118,11 +118,15 @@ def episodes_vary(case: Case) -> None:
 
 @rule("After a cut-off, show sets the state back before it has read the input from it.")
 def cut_off_shows_the_next(case: Case) -> None:
-    """The input that would have come after a cut-off is not always the next episode's first."""
+    """The input that would have come after a cut-off is not always the next episode's first,
+    unless that goes on from where the last one stopped."""
     for log in logs_of(case, 200):
         cuts = np.flatnonzero(log.columns.truncated[:-1])
         last, first = log.inputs[cuts], log.inputs[cuts + 1]
-        if (last != first).any(axis=1).sum() >= 5:
+        moves = np.c_[log.columns.shown[:-1], log.responses[:-1], log.columns.shown[1:]]
+        usual = set(map(tuple, moves[~log.columns.done[:-1]]))
+        goes_on = usual.issuperset(map(tuple, moves[cuts]))
+        if (last != first).any(axis=1).sum() >= 5 and not goes_on:
             following = log.columns.table[log.columns.following[cuts]]
             require((following != first).any(), f"it is, after all {len(cuts)} cut-offs")
 

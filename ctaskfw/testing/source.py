@@ -38,9 +38,10 @@ def uses(plugin: Any, *attributes: str) -> bool:
 
 
 def ignores(plugin: Any, method: str, argument: int) -> bool:
-    """Does the method name an argument with that number, and never use it?"""
+    """Does the method name an argument with that number, and use no more than its size?"""
     for function in (each for each, _ in _functions(type(plugin)) if each.name == method):
-        used = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+        code = ast.parse(re.sub(r"\blen\(\w+\)|\b\w+\.shape\b", "size", ast.unparse(function)))
+        used = {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
         return any(each.arg not in used for each in function.args.args[argument : argument + 1])
     return False
 

@@ -1,5 +1,6 @@
 """The checks of a task's items and phases."""
 
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -15,6 +16,7 @@ from ctaskfw.contracts.parameters import parameters
 from ctaskfw.contracts.plugins import Task
 from ctaskfw.simulation.guessing import guessed
 from ctaskfw.simulation.layout import Layout
+from ctaskfw.simulation.log import Log
 from ctaskfw.simulation.plan import Plan, Planner
 from ctaskfw.simulation.randomness import Role, Streams
 from ctaskfw.testing import strategies
@@ -53,12 +55,20 @@ class Case:
             found += [lesson.items, lesson.answers, lesson.repetitions, lesson.feedback]
             found += [phase.name, phase.block, phase.criterion]
             if phase.world:
-                logs = (guessed(plan, n, 300, is_expert) for is_expert in (False, True))
+                logs = both_players(plan, n, 300, steps=2000)
                 found += [[x.inputs, x.options, x.best, x.rewards, x.episodes] for x in logs]
         return snapshot(found)
 
     def __str__(self) -> str:
         return f"{self.task!r}, run {self.run}"
+
+
+def both_players(plan: Plan, phase: int, episodes: int, steps: int) -> Iterator[Log]:
+    """Someone who guesses, and someone who knows the best response. Long episodes are fewer, so
+    that there are about so many steps at most."""
+    length = len(guessed(plan, phase, 2)) / 2
+    episodes = min(episodes, max(4, int(steps / length)))
+    return (guessed(plan, phase, episodes, is_expert) for is_expert in (False, True))
 
 
 def cases(task: Any) -> st.SearchStrategy[Case]:

@@ -19,7 +19,7 @@ from ctaskfw.simulation.randomness import Streams
 from ctaskfw.testing import strategies
 from ctaskfw.testing.advantages import comparisons, losses
 from ctaskfw.testing.rules import Broken, Rule, require, require_close, rule_maker
-from ctaskfw.testing.tasks import Case, across_ranges, cases, first_experiment
+from ctaskfw.testing.tasks import Case, across_ranges, both_players, cases, first_experiment
 
 RULES: list[Rule] = []
 _GUESSES = 4000
@@ -48,7 +48,7 @@ def logs_of(case: Case, episodes: int) -> Iterator[Log]:
     plan = case.plan()
     for phase, lesson in enumerate(plan.lessons):
         if lesson.phase.world:
-            yield from (guessed(plan, phase, episodes, is_expert) for is_expert in (False, True))
+            yield from both_players(plan, phase, episodes, steps=min(4000, 30 * episodes))
 
 
 def _play(case: Case, fault: str) -> None:
