@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import combinations
 from typing import Any
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 from ctaskfw.contracts.abilities import offers
 from ctaskfw.contracts.errors import Skip
 from ctaskfw.contracts.parameters import parameters, rates
-from ctaskfw.contracts.trials import Array
+from ctaskfw.contracts.trials import Array, Trials
 from ctaskfw.simulation import onetrial
 from ctaskfw.simulation.compiled.calling import collecting_notices, interpreting
 from ctaskfw.simulation.compiled.states import fresh
@@ -248,12 +249,17 @@ def missed_responses(case: Case) -> None:
     require(
         not (mistaken and is_ever_right), "it does the same as if the last response had been made"
     )
-    told = problems.taught(case.learner, problems.categories(1, responses=3), [0], 4, "label")
-    leads = []
-    for log in as_log(told.trials), Log.of(told.trials):
-        state = told.replay(told.start(), log)[0]
-        leads.append(np.ptp(told.output(state)[0, 1:]))
-    require(leads[0] > 0 or leads[1] < 1e-9, "only then does the last response differ from another")
+    is_biased = _bias(case.learner, Log.of) > 1e-6 and _bias(case.learner, as_log) < 1e-9
+    require(not is_biased, "only then does it matter which response is the last")
+
+
+def _bias(learner: Any, log_of: Callable[[Trials], Log]) -> float:
+    """How much it changes, other than in their order, if the responses are renamed."""
+    case, ends = problems.taught(learner, problems.categories(1, responses=3), [0], 6, "label"), []
+    for shift in 0, 1:
+        log = log_of(case.with_answers((np.arange(6) + shift) % 3).trials)
+        ends.append(np.roll(case.output(case.replay(case.start(), log)[0]), -shift))
+    return float(abs(ends[0] - ends[1]).max())
 
 
 @st.composite
