@@ -441,6 +441,16 @@ class NextLight(Lights):
         return earn(response == light[0])
 
 
+@attrs.frozen(kw_only=True)
+class BlueIsOptional(Lights):
+    """A correct world, which by default never shows one of its levels."""
+
+    blue: bool = False
+
+    def show(self, state, rng):
+        return present((rng.integers(2 + self.blue),))
+
+
 class PaysForTheWrongLag(Lights):
     breaks, responses = "best-earns-most", ("different", "same")
 
@@ -632,6 +642,25 @@ class CachesAcrossRuns:
     def evaluate(self, record):
         key = repr(record.learner), record.experiment.inputs.tobytes()
         return {"sureness": _CACHE.setdefault(key, record.probabilities.max())}
+
+
+@attrs.frozen
+class CachesAcrossLearners:
+    breaks = "reaches-a-worker"
+
+    def evaluate(self, record):
+        return {"sureness": _CACHE.setdefault(record.run, record.probabilities.max())}
+
+
+@attrs.frozen
+class MisalignsUnderNoise:
+    breaks, hint = "any-order-of-items", "noise=0.0"
+    noise: float = param(0.5, 0, 1)
+
+    def evaluate(self, record):
+        answers = record.experiment.answers[record.scored]
+        right = record.probabilities[np.arange(len(answers)), answers].mean()
+        return {"blurred": right + self.noise * record.rng().normal()}
 
 
 @attrs.frozen

@@ -103,6 +103,7 @@ def test_a_correct_plugin_passes(plugin, skipped):
         (details.TestsHypotheses, "learns learns-from-every-input"),
         (details.NextLight, "pay-and-change-are-apart"),
         (details.Majority, "learns learns-three-responses learns-with-a-spare-response"),
+        (details.BlueIsOptional, "shows-everything"),
         (details.Actor, "learns-among-options"),
         (details.Walk, "least-values-differ episodes-start-afresh"),
         (details.Timed, "restarts-only-at-an-end cut-off-alike"),

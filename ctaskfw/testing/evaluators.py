@@ -250,7 +250,7 @@ def _interpreted(own: list[Case]) -> list[object]:
 def reaches_a_worker(case: Case) -> None:
     """Another process, which has seen no other run, gives the same numbers."""
     task = FactorialTask(levels=(5, 2), answers=(0, 1, 1, 0, 1) * 2, repetitions=3)
-    own = [case, *(attrs.evolve(case, task=task, learner=_learner(name)) for name in _LEARNERS)]
+    own = [case, *(Case(case.evaluator, task, _learner(name), 2000) for name in _LEARNERS)]
     there = on_worker(partial(_interpreted, own), case.evaluator)
-    _interpreted([attrs.evolve(each, run=each.run + 1) for each in own])
+    _interpreted([attrs.evolve(each, run=each.run + n) for n in (1, 0) for each in own[::-1]])
     require(_interpreted(own) == there, "the numbers differ on a worker")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from ctaskfw.contracts.abilities import declared_names
 from ctaskfw.contracts.experiment import Item
 from ctaskfw.contracts.trials import Array
-from ctaskfw.testing import source
+from ctaskfw.testing import source, strategies
 from ctaskfw.testing.evaluators import Case
 from ctaskfw.testing.rules import Rule, require, rule_maker
 from ctaskfw.testing.standins import ITEMS, Listed, Scripted, Summing, scores_on
@@ -51,7 +51,11 @@ def any_order_of_responses(evaluator: Any) -> None:
             require(np.allclose(*values), f"'{name}' is {values[0]}, and in the mirror {values[1]}")
 
 
-@rule("One array is masked by record.scored, and another is sliced or left whole.")
+@rule(
+    "One array is masked by record.scored, and another is sliced or left whole.",
+    lambda evaluator: st.sampled_from(strategies.range_ends(evaluator)),  # Noise may be off there.
+    count=8,
+)
 def any_order_of_items(evaluator: Any) -> None:
     """A single number does not depend on where an item without an answer stands in the list."""
     odd = Item("odd", count=0, input=[0.9, 1])

@@ -1,8 +1,11 @@
 """The checks of a task that answers back."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import product
 from typing import Any
 
+import attrs
 import numpy as np
 from hypothesis import strategies as st
 
@@ -182,8 +185,10 @@ def shows_everything(case: Case) -> None:
         if len(f.levels) <= 12
         for c, x in zip(f.columns, f.levels, strict=False)
     }
-    for run in range(20):
-        for log in logs_of(Case(case.task, run), 500):
+    for task, run in product(_with_options_on(case.task), range(20)):
+        for log in logs_of(Case(task, run), 500):
+            if log.inputs.shape[1] != len(shown) or log.options.shape[1] != len(offered):
+                break
             shown, offered = shown | log.inputs.any(axis=0), offered | log.options.any(axis=0)
             shown |= np.ptp(np.bincount(log.episodes)) > 0
         if shown[list(wanted)].all() and offered.all():
@@ -191,6 +196,16 @@ def shows_everything(case: Case) -> None:
     for column, (factor, level) in wanted.items():
         require(shown[column], f"the level '{level}' of '{factor.name}' is never shown")
     require(False, f"the response '{experiment.responses[offered.argmin()]}' is never on offer")
+
+
+def _with_options_on(task: Any) -> Iterator[Any]:
+    """The task, and then with another value for each parameter that is 0 or False."""
+    yield task
+    for name, each in parameters(type(task)).items():
+        if name not in parameters(Task) and getattr(task, name, None) == 0:
+            for value in strategies.other_values(each, 0)[:1]:
+                with suppress(ValueError):
+                    yield attrs.evolve(task, **{name: value})
 
 
 @rule("One response, or one input, is favoured from the start.", own_case, count=1)
