@@ -217,6 +217,17 @@ class Majority:
         return np.tile(tally / tally.sum(), (len(inputs), 1))
 
 
+_STARTS = {}
+
+
+class CachesItsStart(Sound):
+    breaks = "other-seeds-leave-nothing"
+
+    def init(self, space, rng):
+        shape = space.n_inputs, space.n_responses
+        return _STARTS.setdefault(shape, rng.normal(size=shape))
+
+
 class Binary(Sound):
     """A correct one, which takes each input for present or absent."""
 

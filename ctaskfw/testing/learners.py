@@ -214,6 +214,16 @@ def reaches_a_worker(case: Case) -> None:
         require_close(mine, theirs, "here and on a worker", ROUNDING)
 
 
+@rule("What init draws is kept in a cache, so all runs share it.", st.just, count=1)
+def other_seeds_leave_nothing(learner: Any) -> None:
+    """A run owes nothing to an earlier one with another seed."""
+    space = problems.categories(2, 9)  # No other check uses this size, so no cache has it yet.
+    case = problems.taught(learner, space, np.arange(18) % 2, 1, problems.main_feedback(learner))
+    (clean,) = on_worker(partial(_results, [case]), learner)
+    attrs.evolve(case, seed=case.seed + 1).result()
+    require_close(case.result(), clean, "after a run with another seed, and without", ROUNDING)
+
+
 @rule("A cache's key lacks one of the parameters.", st.just, count=1)
 def other_parameters_leave_nothing(learner: Any) -> None:
     """A run owes nothing to an earlier one with other parameters."""

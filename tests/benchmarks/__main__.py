@@ -1,4 +1,4 @@
-"""python tests/benchmarks [peers] [fits] [wide] [waiting] [studies]: all, by default.
+"""python tests/benchmarks [peers] [fits] [wide] [waiting] [studies] [catches]: all, by default.
 
 Run it on an idle machine. Each part has a process of its own, so that it can choose its cores.
 """
@@ -14,6 +14,7 @@ PARTS = {
     "wide": ["wide.py"],
     "waiting": ["waiting.py"],
     "studies": ["waiting.py", "studies"],
+    "catches": ["catches.py"],
 }
 # Settings of OpenBLAS in the environment can slow the peers.
 ENVIRONMENT = {key: value for key, value in os.environ.items() if not key.startswith("OPENBLAS_")}
