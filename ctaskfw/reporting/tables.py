@@ -39,9 +39,8 @@ def _table(results: Results, evaluator: Label, entries: list[Entry]) -> Table:
     is_error = evaluator.name == "error"
     texts: dict[tuple[Label, str], dict[Label, str]] = {}
     earlier = _of_earlier_phases(results, entries)
-    for entry in (each for each in entries if each.scores):
-        last = _facts(results, entry.task).phases[-1]
-        for metric, text in _means(entry, last, earlier).items():
+    for entry in entries:
+        for metric, text in _means(results, entry, earlier).items():
             if metric in _HEADLINES if is_error else "[" not in metric:
                 texts.setdefault((entry.task, metric), {})[entry.learner] = text
     texts = {line: own for line, own in texts.items() if line[1] != "trials" or _varies(own)}
@@ -105,11 +104,11 @@ def _varies(texts: dict[Label, str]) -> bool:
     return len({mean for mean, _, _ in numbers}) > 1 or any(e.strip("0.") for _, _, e in numbers)
 
 
-def _means(entry: Entry, last: str, earlier: dict[tuple[Label, str], str]) -> dict[str, str]:
+def _means(results: Results, entry: Entry, earlier: dict[tuple[Label, str], str]) -> dict[str, str]:
     """Each metric in the phase that its row shows. One that some runs lack says so."""
     if not entry.scores:
         return {}
-    values = entry.scores.values
+    values, last = entry.scores.values, _facts(results, entry.task).phases[-1]
     texts = {}
     for (when, metric), column in zip(entry.columns, values.T, strict=True):
         if when != earlier.get((entry.task, metric), last):

@@ -82,9 +82,9 @@ def naming_the_rate(learner: Any) -> Iterator[None]:
         yield
     except NotFinite as error:
         names = " or ".join(f"'{name}'" for name in rates(type(learner)))
-        advice = "`ctaskfw check` may say why" + f". If learning ran away, lower {names}" * bool(
-            names
-        )
+        advice = "`ctaskfw check` may say why"
+        if names:
+            advice += f". If learning ran away, lower {names}"
         raise NotFinite(f"the learner's probabilities are not finite; {advice}") from error
 
 

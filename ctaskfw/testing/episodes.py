@@ -56,9 +56,13 @@ def _after(learner: Any, steps: Sequence[Step], test: Step = _TEST_OF_A) -> Arra
         return np.asarray(case.replay(state, log[-1:], case.rng(2))[1].probabilities[0])
 
 
+def _all_paid(shown: int) -> list[Step]:
+    return [Step(shown, response, 1) for response in (0, 1, 2)] * 3
+
+
 def _require_lookahead(learner: Any) -> None:
     """Does what it expects of the next input count as a reward?"""
-    paid = [Step(B, response, 1) for response in (0, 1, 2)] * 3
+    paid = _all_paid(B)
     on, off = (_after(learner, [*paid, Step(A, 0, 0, row, False)]) for row in (B, BLANK))
     if np.array_equal(on, off):
         raise Skip("it does not look ahead to the next input")
@@ -113,7 +117,7 @@ def looks_at_the_next(learner: Any) -> None:
 def looks_at_every_row(learner: Any) -> None:
     """If it looks ahead to the second input, it also looks ahead to the first."""
     _require_lookahead(learner)
-    paid = [Step(A, response, 1) for response in (0, 1, 2)] * 3
+    paid = _all_paid(A)
     on, off = (
         _after(learner, [*paid, Step(B, 0, 0, row, False)], test=Step(B)) for row in (A, BLANK)
     )
@@ -139,7 +143,7 @@ def looks_at_values(learner: Any) -> None:
 @rule("It adds the value of outcome.next_row although outcome.done is true, or only then.")
 def stops_at_the_end(learner: Any) -> None:
     """Nothing is expected after the end of an episode."""
-    paid = [Step(BLANK, response, 1) for response in (0, 1, 2)] * 3
+    paid = _all_paid(BLANK)
     first, second = (_after(learner, [*paid, Step(A, 0, 0, row)]) for row in (NONE, BLANK))
     require_close(first, second, "with one next row and with another", 1e-9)
     _require_lookahead(learner)
@@ -148,7 +152,7 @@ def stops_at_the_end(learner: Any) -> None:
 @rule("It tests outcome.done alone. Look ahead if outcome.truncated or not outcome.done.")
 def looks_past_a_cut_off(learner: Any) -> None:
     """If its code or its docstring speaks of cut-off episodes, it expects more after one."""
-    paid = [Step(B, response, 1) for response in (0, 1, 2)] * 3
+    paid = _all_paid(B)
     if not _looks_ahead_later(learner):
         _require_lookahead(learner)
     ended, cut = (_after(learner, [*paid, Step(A, 0, 0, B, truncated=x)]) for x in (False, True))

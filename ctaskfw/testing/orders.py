@@ -12,9 +12,8 @@ from ctaskfw.contracts.abilities import declared_names
 from ctaskfw.contracts.experiment import Item
 from ctaskfw.contracts.trials import Array
 from ctaskfw.testing import source, strategies
-from ctaskfw.testing.evaluators import Case
 from ctaskfw.testing.rules import Rule, require, rule_maker
-from ctaskfw.testing.standins import ITEMS, Listed, Scripted, Summing, scores_on
+from ctaskfw.testing.standins import ITEMS, Scripted, Summing, scores_on
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1)
@@ -39,7 +38,7 @@ def any_order_of_responses(evaluator: Any) -> None:
     def scores(limit: float, labels: str) -> dict[str, Any]:
         items = tuple(attrs.evolve(x, response=labels["XY".index(str(x.response))]) for x in ITEMS)
         learner = Scripted(limit, mirrored=labels == "YX")
-        found = Case(evaluator, Listed(items=items), learner, 0).scores()[0]
+        found = scores_on(evaluator, *items, learner=learner)
         swapped = {f"[{label}]": f"[{'XY'[n]}]" for n, label in enumerate(labels)}
         kept = (name for name in found if name[-3:] in swapped or name in shares)
         return {name[:-3] + swapped.get(name[-3:], name[-3:]): found[name] for name in kept}
@@ -87,7 +86,7 @@ def _for_each_input(evaluator: Any, inputs: Array, run: int = 0) -> dict[str, li
     """The metrics that have as many values as there are inputs, with those in order of size."""
     items = tuple(Item(f"i{n}", {}, "XYYX"[n], input=x) for n, x in enumerate(inputs))
     found: dict[str, list[float]] = {}
-    for name, value in Case(evaluator, Listed(items=items), Summing(), run).scores()[0].items():
+    for name, value in scores_on(evaluator, *items, learner=Summing(), run=run).items():
         if not np.ndim(value):
             found.setdefault(name.partition("[")[0], []).append(value)
     return {name: sorted(own) for name, own in found.items() if len(own) == inputs.shape[1]}

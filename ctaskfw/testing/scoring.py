@@ -12,7 +12,7 @@ from ctaskfw.testing import source
 from ctaskfw.testing.evaluators import Case, in_a_world
 from ctaskfw.testing.meanings import DISCOUNTS, halved, named
 from ctaskfw.testing.rules import Rule, require, rule_maker, snapshot
-from ctaskfw.testing.standins import ITEMS, Certain, Lapsing, Listed, scores_on
+from ctaskfw.testing.standins import ITEMS, Lapsing, Listed, Scripted, scores_on
 
 RULES: list[Rule] = []
 rule = rule_maker(RULES, st.just, count=1)
@@ -48,11 +48,14 @@ def unscored_trials(evaluator: Any) -> None:
     """A trial with no best response is not scored as if the first, or the last, were best, nor
     as an error of a learner that makes none."""
 
-    def scores(*answers: Any, learner: Any = Certain) -> dict[str, Any]:
-        more = (Item("odd", {}, each, input=[0.9, 1]) for each in answers)
-        return Case(evaluator, Listed(items=(*ITEMS, *more)), learner(), 0).scores()[0]
+    # No chance is left in its responses, so other trials leave them as they are.
+    certain = Scripted(0.3, mirrored=True)
 
-    perfect, with_it = (scores(*x, learner=Lapsing) for x in ((), [{"X": 0.5, "Y": 0.5}]))
+    def scores(*answers: Any, learner: Any = certain) -> dict[str, Any]:
+        more = (Item("odd", {}, each, input=[0.9, 1]) for each in answers)
+        return scores_on(evaluator, *ITEMS, *more, learner=learner)
+
+    perfect, with_it = (scores(*x, learner=Lapsing()) for x in ((), [{"X": 0.5, "Y": 0.5}]))
     for name in sorted(
         set(declared_names(evaluator, "proportions")).intersection(perfect, with_it)
     ):

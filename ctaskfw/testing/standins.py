@@ -41,14 +41,6 @@ class Summing(Settled):
 
 
 @attrs.frozen
-class Certain(Settled):
-    """No chance is left in its responses, so that other trials leave them as they are."""
-
-    def act(self, state: tuple[()], x: Array) -> Array:
-        return np.array([x[0] <= 0.3, x[0] > 0.3], float)
-
-
-@attrs.frozen
 class Lapsing(Settled):
     """It is sure and right, except on one trial."""
 
@@ -89,5 +81,5 @@ class Listed(Task):
         return Experiment(self.items, [Phase(items=names, order="fixed")])
 
 
-def scores_on(evaluator: Any, *items: Item, run: int = 0) -> dict[str, Any]:
-    return Case(evaluator, Listed(items=items), Settled(), run).scores()[0]
+def scores_on(evaluator: Any, *items: Item, learner: Any = None, run: int = 0) -> dict[str, Any]:
+    return Case(evaluator, Listed(items=items), learner or Settled(), run).scores()[0]
